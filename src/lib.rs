@@ -1,0 +1,3 @@
+//! A course in game networking that you run.
+
+pub mod transport;

@@ -1,0 +1,64 @@
+//! What a transport tells you. A peer's failure is one of these events, never an error of your loop.
+
+use std::io;
+use std::net::SocketAddr;
+
+use super::{Delivery, MAX_MESSAGE, PeerId};
+
+/// Each peer has at most one `Connected`, then its messages, then exactly one `Disconnected`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event<'a> {
+    Connected {
+        peer: PeerId,
+        /// The port of the end that called `connect`. Both ends know it, so it names the connection in logs.
+        client_port: u16,
+        remote: SocketAddr,
+    },
+    /// `bytes` is lent from the transport's read buffer: copy what you want to keep.
+    Message {
+        peer: PeerId,
+        delivery: Delivery,
+        bytes: &'a [u8],
+    },
+    Disconnected {
+        peer: PeerId,
+        reason: DisconnectReason,
+    },
+}
+
+/// Why a connection ended, or never began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DisconnectReason {
+    /// You called `disconnect`, and what was queued has been delivered.
+    #[error("closed from this end")]
+    Local,
+    #[error("closed by the other end")]
+    ClosedByPeer,
+    #[error("the stream ended in the middle of a message")]
+    ClosedMidMessage,
+    #[error("nothing is listening there")]
+    Refused,
+    #[error("no answer")]
+    NoAnswer,
+    #[error("the server is full")]
+    ServerFull,
+    #[error("the other end went silent")]
+    TimedOut,
+    #[error("the other end reads too slowly, and its queue is full")]
+    TooSlow,
+    #[error("the other end announced a message of {0} bytes, and the limit is {MAX_MESSAGE}")]
+    Oversized(usize),
+    #[error("the other end broke the protocol")]
+    Protocol,
+    #[error("{0}")]
+    Io(io::ErrorKind),
+}
+
+impl From<io::Error> for DisconnectReason {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::ConnectionRefused => Self::Refused,
+            kind => Self::Io(kind),
+        }
+    }
+}
