@@ -7,6 +7,7 @@
 mod event;
 mod peer;
 pub mod socket;
+pub mod tcp;
 mod timers;
 
 use std::io;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 
 pub use event::{DisconnectReason, Event};
 pub use peer::{PeerId, TransportKind};
+pub use tcp::TransportTcp;
 pub use timers::{Timers, earliest};
 
 /// The longest message that a transport carries: 1 MiB.

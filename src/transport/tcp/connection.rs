@@ -1,0 +1,212 @@
+//! One TCP connection, from the connect to the close.
+//!
+//! mio reports *changes* of readiness. So the connection remembers that its socket is readable or writable until a
+//! call says `WouldBlock`.
+
+use std::io::{ErrorKind, Read};
+use std::net::{Shutdown, SocketAddr};
+use std::time::Instant;
+
+use mio::net::TcpStream;
+
+use super::buffers::{SendQueue, Spares};
+use super::framing::Deframer;
+use crate::transport::{Config, Delivery, DisconnectReason, Event, PeerId, socket};
+
+/// After this many reads the other peers get a turn, however much more this one has sent.
+const READS_PER_TURN: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    /// `connect` was called, and the handshake is under way.
+    Connecting,
+    Open,
+    /// We are leaving: write what is queued, shut down our half, and wait for the peer to close its half.
+    /// Closing the socket any sooner, with bytes unread, would send a reset that can destroy our last messages.
+    Closing {
+        shut_down: bool,
+    },
+    /// The peer's stream has ended. It may still be reading, so what is queued goes out first.
+    PeerClosed(DisconnectReason),
+    Ended(DisconnectReason),
+}
+
+pub struct Connection {
+    pub id: PeerId,
+    pub stream: TcpStream,
+    pub state: State,
+    pub readable: bool,
+    pub writable: bool,
+    pub queue: SendQueue,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    /// `disconnect` came while still connecting.
+    leave_when_connected: bool,
+    deframer: Deframer,
+    last_heard: Instant,
+    last_sent: Instant,
+}
+
+impl Connection {
+    pub fn new(id: PeerId, stream: TcpStream, state: State, now: Instant) -> Self {
+        Self {
+            id,
+            stream,
+            state,
+            readable: false,
+            writable: state == State::Open,
+            queue: SendQueue::default(),
+            bytes_sent: 0,
+            bytes_received: 0,
+            leave_when_connected: false,
+            deframer: Deframer::default(),
+            last_heard: now,
+            last_sent: now,
+        }
+    }
+
+    #[inline]
+    pub fn takes_messages(&self) -> bool {
+        matches!(self.state, State::Open | State::Connecting | State::PeerClosed(_)) && !self.leave_when_connected
+    }
+
+    pub fn close(&mut self, now: Instant) {
+        match self.state {
+            State::Connecting if self.queue.waiting() == 0 => self.state = State::Ended(DisconnectReason::Local),
+            State::Connecting => self.leave_when_connected = true,
+            State::Open => (self.state, self.last_sent) = (State::Closing { shut_down: false }, now),
+            _ => {}
+        }
+    }
+
+    /// Asks how the connect went, and returns the `Connected` event if it is done.
+    pub fn finish_connect(&mut self, now: Instant) -> Option<Event<'static>> {
+        match self.connected_addresses() {
+            Ok(None) => None,
+            Ok(Some((local, remote))) => {
+                (self.state, self.last_heard) = (State::Open, now);
+                if self.leave_when_connected {
+                    self.close(now);
+                }
+                Some(Event::Connected { peer: self.id, client_port: local.port(), remote })
+            }
+            Err(error) => {
+                self.state = State::Ended(error.into());
+                None
+            }
+        }
+    }
+
+    fn connected_addresses(&self) -> std::io::Result<Option<(SocketAddr, SocketAddr)>> {
+        if !socket::is_connected(&self.stream)? {
+            return Ok(None);
+        }
+        Ok(Some((self.stream.local_addr()?, self.stream.peer_addr()?)))
+    }
+
+    /// Reads into the shared `buffer` and reports each whole message. `readable` stays set if there may be more.
+    pub fn read(&mut self, buffer: &mut [u8], spares: &mut Spares, now: Instant, on_event: &mut dyn FnMut(Event)) {
+        for _ in 0..READS_PER_TURN {
+            if !self.readable || !matches!(self.state, State::Open | State::Closing { .. }) {
+                self.readable = false;
+                return;
+            }
+            match self.stream.read(buffer) {
+                Ok(0) => self.end_of_stream(),
+                Ok(count) => {
+                    self.bytes_received += count as u64;
+                    if self.state == State::Open {
+                        self.last_heard = now;
+                        self.deliver(&buffer[..count], spares, on_event);
+                    }
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.readable = false,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => self.state = State::Ended(error.into()),
+            }
+        }
+    }
+
+    fn deliver(&mut self, bytes: &[u8], spares: &mut Spares, on_event: &mut dyn FnMut(Event)) {
+        let peer = self.id;
+        let result = self.deframer.feed(bytes, spares, |payload| {
+            // A heartbeat has done its job by arriving.
+            if !payload.is_empty() {
+                on_event(Event::Message { peer, delivery: Delivery::Reliable, bytes: payload });
+            }
+        });
+        if let Err(reason) = result {
+            self.state = State::Ended(reason);
+        }
+    }
+
+    fn end_of_stream(&mut self) {
+        self.state = match self.state {
+            State::Closing { .. } => State::PeerClosed(DisconnectReason::Local),
+            _ if self.deframer.is_mid_frame() => State::PeerClosed(DisconnectReason::ClosedMidMessage),
+            _ => State::PeerClosed(DisconnectReason::ClosedByPeer),
+        };
+    }
+
+    /// Writes until the queue is empty or the kernel is full, and then takes the next step of a close.
+    pub fn write(&mut self, spares: &mut Spares, now: Instant) {
+        if self.write_queue(spares) {
+            self.last_sent = now;
+        }
+        match self.state {
+            _ if self.queue.waiting() > 0 => {}
+            State::PeerClosed(reason) => self.state = State::Ended(reason),
+            State::Closing { shut_down: false } => {
+                // If the peer is already gone this fails, and the next read says so.
+                let _ = self.stream.shutdown(Shutdown::Write);
+                self.state = State::Closing { shut_down: true };
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns whether the kernel took anything.
+    pub fn write_queue(&mut self, spares: &mut Spares) -> bool {
+        let before = self.bytes_sent;
+        while self.writable && self.queue.waiting() > 0 && self.state != State::Connecting {
+            match self.queue.write_to(&mut self.stream, spares) {
+                Ok(count) => self.bytes_sent += count as u64,
+                // The kernel's buffer is full. Do not wait and do not retry: mio says when there is room.
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.writable = false,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                // The peer is gone, but its last messages may still be unread. Reading ends the connection.
+                Err(_) => (self.queue, self.readable) = (SendQueue::default(), true),
+            }
+        }
+        self.bytes_sent > before
+    }
+
+    /// When the connection ends unless something happens, and why.
+    fn gives_up(&self, config: &Config) -> (Instant, DisconnectReason) {
+        match self.state {
+            State::Connecting => (self.last_heard + config.connect_timeout, DisconnectReason::NoAnswer),
+            State::Open => (self.last_heard + config.idle_timeout, DisconnectReason::TimedOut),
+            _ => (self.last_sent + config.idle_timeout, DisconnectReason::TimedOut),
+        }
+    }
+
+    /// Gives up on a silent peer or queues a heartbeat, if it is time. Returns when to call again.
+    pub fn run_timers(&mut self, config: &Config, spares: &mut Spares, now: Instant) -> Instant {
+        let (give_up_at, reason) = self.gives_up(config);
+        match self.state {
+            State::Ended(_) => {}
+            _ if now >= give_up_at => self.state = State::Ended(reason),
+            State::Open if now >= self.last_sent + config.heartbeat => {
+                if self.queue.waiting() == 0 {
+                    self.queue.push(&[], spares);
+                }
+                self.last_sent = now;
+            }
+            _ => {}
+        }
+        match self.state {
+            State::Open => give_up_at.min(self.last_sent + config.heartbeat),
+            _ => give_up_at,
+        }
+    }
+}

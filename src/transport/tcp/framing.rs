@@ -1,0 +1,118 @@
+//! Frames put message boundaries back into a stream.
+//!
+//! ```text
+//! +--------------------+---------------------------+
+//! | length             | payload                   |
+//! | 4 bytes, big-endian| `length` bytes, to 1 MiB  |
+//! +--------------------+---------------------------+
+//! ```
+//!
+//! One read may hold many frames, or half of one. A frame with no payload is a heartbeat.
+
+use super::buffers::Spares;
+use crate::transport::{DisconnectReason, MAX_MESSAGE};
+
+pub const HEADER: usize = 4;
+
+#[inline]
+pub fn append_frame(stream: &mut Vec<u8>, payload: &[u8]) {
+    stream.extend_from_slice(&(payload.len() as u32).to_be_bytes());
+    stream.extend_from_slice(payload);
+}
+
+/// How many bytes the frame at the start of `stream` needs, as far as can be told: until the header is whole,
+/// that is the header.
+#[inline]
+fn frame_size(stream: &[u8]) -> Result<usize, DisconnectReason> {
+    let Some(header) = stream.first_chunk() else { return Ok(HEADER) };
+    match u32::from_be_bytes(*header) as usize {
+        // The length is the peer's word, so check it before any memory is spent on it.
+        length if length > MAX_MESSAGE => Err(DisconnectReason::Oversized(length)),
+        length => Ok(HEADER + length),
+    }
+}
+
+/// Cuts a stream into frames. Whole frames are lent from the bytes just read; only an unfinished one is copied.
+#[derive(Debug, Default)]
+pub struct Deframer {
+    unfinished: Vec<u8>,
+}
+
+impl Deframer {
+    /// Takes the next bytes of the stream, and calls `on_frame` with each payload that they complete.
+    pub fn feed(
+        &mut self,
+        mut bytes: &[u8],
+        spares: &mut Spares,
+        mut on_frame: impl FnMut(&[u8]),
+    ) -> Result<(), DisconnectReason> {
+        // First finish the frame that the last read left open.
+        while self.is_mid_frame() {
+            let missing = frame_size(&self.unfinished)? - self.unfinished.len();
+            if missing == 0 {
+                on_frame(&self.unfinished[HEADER..]);
+                spares.give_back(&mut self.unfinished);
+            } else if bytes.is_empty() {
+                return Ok(());
+            } else {
+                let (more, rest) = bytes.split_at(missing.min(bytes.len()));
+                self.unfinished.extend_from_slice(more);
+                bytes = rest;
+            }
+        }
+        while let Some((frame, rest)) = bytes.split_at_checked(frame_size(bytes)?) {
+            on_frame(&frame[HEADER..]);
+            bytes = rest;
+        }
+        if !bytes.is_empty() {
+            self.unfinished = spares.take();
+            self.unfinished.extend_from_slice(bytes);
+        }
+        Ok(())
+    }
+
+    /// A stream that ends now was cut short.
+    pub fn is_mid_frame(&self) -> bool {
+        !self.unfinished.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    fn deframe<'a>(reads: impl Iterator<Item = &'a [u8]>) -> (Vec<Vec<u8>>, Result<bool, DisconnectReason>) {
+        let (mut deframer, mut spares, mut frames) = (Deframer::default(), Spares::default(), vec![]);
+        for read in reads {
+            if let Err(reason) = deframer.feed(read, &mut spares, |frame| frames.push(frame.to_vec())) {
+                return (frames, Err(reason));
+            }
+        }
+        (frames, Ok(deframer.is_mid_frame()))
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn messages_survive_any_size_of_read(messages in vec(vec(any::<u8>(), 0..40), 0..20), read in 1..100usize) {
+            let mut stream = vec![];
+            messages.iter().for_each(|message| append_frame(&mut stream, message));
+            prop_assert_eq!(deframe(stream.chunks(read)), (messages, Ok(false)));
+        }
+
+        #[test]
+        fn junk_means_the_same_however_it_is_cut(junk in vec(prop_oneof![9 => Just(0), 1 => 0..20u8], 0..200), read in 1..9usize) {
+            prop_assert_eq!(deframe(junk.chunks(read)), deframe([&junk[..]].into_iter()));
+        }
+    }
+
+    #[test]
+    fn the_limit_itself_is_allowed_and_one_more_is_not() {
+        let header = |length: usize| (length as u32).to_be_bytes();
+        assert_eq!(frame_size(&header(MAX_MESSAGE)), Ok(HEADER + MAX_MESSAGE));
+        assert_eq!(frame_size(&header(MAX_MESSAGE + 1)), Err(DisconnectReason::Oversized(MAX_MESSAGE + 1)));
+    }
+}

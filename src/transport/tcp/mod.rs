@@ -1,0 +1,290 @@
+//! [`TransportTcp`]: messages over TCP, for any number of peers, without ever blocking.
+//!
+//! Read `framing.rs` for where a message ends, `connection.rs` for one peer's life, and this file for many at once.
+//! The one idea: `send` only queues. A peer that will not read fills its own queue and delays nobody else.
+
+mod buffers;
+mod connection;
+mod framing;
+mod kernel_stats;
+
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use mio::net::{TcpListener, TcpStream};
+use mio::{Events, Interest, Registry, Token};
+use slab::Slab;
+
+use super::{
+    Config, Delivery, DisconnectReason, Event, PeerId, SendError, Stats, Timers, Transport, TransportKind,
+    check_length, earliest, socket,
+};
+pub use buffers::Spares;
+use connection::{Connection, State};
+pub use framing::{Deframer, append_frame};
+
+const READ_BUFFER: usize = 256 << 10;
+/// A queue this long is written without waiting for `flush`: a larger batch would save nothing.
+const FULL_BATCH: usize = 128 << 10;
+/// How long to leave the listener alone when `accept` fails, as it does when descriptors run out.
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+/// Length-framed messages over TCP.
+///
+/// One transport can be a server and a client at once, so this one greets itself:
+///
+/// ```
+/// use socketlab::transport::{Config, Delivery, Event, Transport, TransportTcp};
+/// use std::time::Instant;
+///
+/// let mut poll = mio::Poll::new()?;
+/// let mut ready = mio::Events::with_capacity(64);
+/// let mut tcp = TransportTcp::new(poll.registry(), 0..1000, Config::default())?;
+///
+/// let address = tcp.listen("127.0.0.1:0".parse()?)?;
+/// let server = tcp.connect(address, Instant::now())?;
+/// tcp.send(server, Delivery::Reliable, b"hello")?;
+///
+/// let mut heard = Vec::new();
+/// while heard.is_empty() {
+///     let timeout = tcp.next_deadline().map(|at| at.saturating_duration_since(Instant::now()));
+///     poll.poll(&mut ready, timeout)?;
+///     tcp.receive(&ready, Instant::now(), &mut |event| match event {
+///         Event::Connected { peer, remote, .. } => println!("{peer} is {remote}"),
+///         Event::Message { bytes, .. } => heard = bytes.to_vec(),
+///         Event::Disconnected { peer, reason } => panic!("{peer}: {reason}"),
+///     });
+///     tcp.flush(Instant::now());
+/// }
+/// assert_eq!(heard, b"hello");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct TransportTcp {
+    registry: Registry,
+    /// The last token is the listener's, and the connection in slot `n` has token `start + n`.
+    tokens: Range<usize>,
+    config: Config,
+    nodelay: bool,
+    listener: Option<TcpListener>,
+    /// When to call `accept` next. No new event comes for clients that are already waiting.
+    accept_at: Option<Instant>,
+    connections: Slab<Connection>,
+    /// Slots with work for the next `receive`, and for the next `flush`. A turn touches only these.
+    to_receive: Vec<usize>,
+    to_flush: Vec<usize>,
+    timers: Timers,
+    read_buffer: Box<[u8]>,
+    spares: Spares,
+    /// The time of the latest call that brought one.
+    now: Option<Instant>,
+}
+
+impl TransportTcp {
+    /// A transport whose sockets use `tokens` of the caller's `Poll`: one for each peer, and one to listen.
+    pub fn new(registry: &Registry, tokens: Range<usize>, config: Config) -> io::Result<Self> {
+        if tokens.len() < 2 {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "a transport needs at least two tokens"));
+        }
+        Ok(Self {
+            registry: registry.try_clone()?,
+            tokens,
+            config,
+            nodelay: true,
+            listener: None,
+            accept_at: None,
+            connections: Slab::new(),
+            to_receive: Vec::new(),
+            to_flush: Vec::new(),
+            timers: Timers::default(),
+            read_buffer: vec![0; READ_BUFFER].into(),
+            spares: Spares::default(),
+            now: None,
+        })
+    }
+
+    /// Leaves Nagle's algorithm on, which holds a small write back until the last one is acknowledged.
+    /// No game wants that. It is here so that you can measure why.
+    pub fn with_nagle(self) -> Self {
+        Self { nodelay: false, ..self }
+    }
+
+    fn listener_token(&self) -> Token {
+        Token(self.tokens.end - 1)
+    }
+
+    fn add(&mut self, mut stream: TcpStream, state: State, now: Instant) -> io::Result<PeerId> {
+        let slot = self.connections.vacant_key();
+        let token = Token(self.tokens.start + slot);
+        if token == self.listener_token() {
+            return Err(io::Error::other("every token of this transport is in use"));
+        }
+        self.registry.register(&mut stream, token, Interest::READABLE | Interest::WRITABLE)?;
+        let id = PeerId::new(TransportKind::Tcp, slot);
+        self.connections.insert(Connection::new(id, stream, state, now));
+        self.timers.ring_by(slot, now);
+        Ok(id)
+    }
+
+    fn accept(&mut self, now: Instant, on_event: &mut dyn FnMut(Event)) {
+        self.accept_at = None;
+        while let Some(listener) = &self.listener {
+            match listener.accept() {
+                // Dropping the stream closes it, which is all the refusal that TCP has.
+                Ok(_) if self.connections.len() >= self.config.max_peers => {}
+                Ok((stream, remote)) => {
+                    if let Ok(peer) = stream.set_nodelay(self.nodelay).and_then(|()| self.add(stream, State::Open, now))
+                    {
+                        on_event(Event::Connected { peer, client_port: remote.port(), remote });
+                    }
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return,
+                Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::ConnectionAborted) => {}
+                Err(_) => return self.accept_at = Some(now + ACCEPT_RETRY),
+            }
+        }
+    }
+
+    fn note_readiness(&mut self, event: &mio::event::Event, now: Instant) {
+        if event.token() == self.listener_token() {
+            self.accept_at = Some(now);
+        } else if self.tokens.contains(&event.token().0) {
+            let slot = event.token().0 - self.tokens.start;
+            let Some(connection) = self.connections.get_mut(slot) else { return };
+            // The closed and error flags are only hints. Making the call is what gets the truth.
+            connection.readable |= event.is_readable() || event.is_read_closed() || event.is_error();
+            connection.writable |= event.is_writable() || event.is_write_closed() || event.is_error();
+            self.to_receive.push(slot);
+        }
+    }
+
+    /// Does whatever one connection has to report.
+    fn serve(&mut self, slot: usize, now: Instant, on_event: &mut dyn FnMut(Event)) {
+        let Some(connection) = self.connections.get_mut(slot) else { return };
+        if connection.state == State::Connecting
+            && let Some(connected) = connection.finish_connect(now)
+        {
+            self.timers.ring_by(slot, now);
+            on_event(connected);
+        }
+        connection.read(&mut self.read_buffer, &mut self.spares, now, on_event);
+        if let State::Ended(reason) = connection.state {
+            let mut connection = self.connections.remove(slot);
+            let _ = self.registry.deregister(&mut connection.stream);
+            return on_event(Event::Disconnected { peer: connection.id, reason });
+        }
+        if connection.readable {
+            self.to_receive.push(slot);
+        }
+        if connection.queue.waiting() > 0 || connection.state != State::Open {
+            self.to_flush.push(slot);
+        }
+    }
+}
+
+impl Transport for TransportTcp {
+    fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let mut listener = socket::tcp_listener(address)?;
+        self.stop_listening();
+        self.registry.register(&mut listener, self.listener_token(), Interest::READABLE)?;
+        self.listener.insert(listener).local_addr()
+    }
+
+    fn stop_listening(&mut self) {
+        if let Some(mut listener) = self.listener.take() {
+            let _ = self.registry.deregister(&mut listener);
+        }
+    }
+
+    fn connect(&mut self, server: SocketAddr, now: Instant) -> io::Result<PeerId> {
+        self.add(socket::tcp_connect(server, self.nodelay)?, State::Connecting, now)
+    }
+
+    fn disconnect(&mut self, peer: PeerId, now: Instant) {
+        if let Some(connection) = self.connections.get_mut(peer.slot()).filter(|found| found.id == peer) {
+            connection.close(now);
+            self.to_flush.push(peer.slot());
+        }
+    }
+
+    #[inline]
+    fn send(&mut self, peer: PeerId, _: Delivery, message: &[u8]) -> Result<(), SendError> {
+        check_length(message)?;
+        let connection = (self.connections.get_mut(peer.slot()))
+            .filter(|found| found.id == peer && found.takes_messages())
+            .ok_or(SendError::NotConnected)?;
+        if connection.queue.waiting() == 0 {
+            self.to_flush.push(peer.slot());
+        }
+        if !connection.queue.has_room(message, self.config.max_queued_bytes) {
+            connection.state = State::Ended(DisconnectReason::TooSlow);
+            self.to_flush.push(peer.slot());
+            return Err(SendError::QueueFull);
+        }
+        connection.queue.push(message, &mut self.spares);
+        if connection.queue.waiting() >= FULL_BATCH {
+            connection.write_queue(&mut self.spares);
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, ready: &Events, now: Instant, on_event: &mut dyn FnMut(Event)) {
+        self.now = Some(now);
+        for event in ready {
+            self.note_readiness(event, now);
+        }
+        if self.accept_at.is_some_and(|at| at <= now) {
+            self.accept(now, on_event);
+        }
+        self.to_receive.sort_unstable();
+        self.to_receive.dedup();
+        // A connection that stops early for fairness joins the back of the list, for the next turn.
+        let waiting = self.to_receive.len();
+        for index in 0..waiting {
+            self.serve(self.to_receive[index], now, on_event);
+        }
+        self.to_receive.drain(..waiting);
+
+        // Timers come after reading, so that our own late turn is not taken for the peer's silence.
+        while let Some(slot) = self.timers.pop_due(now) {
+            let Some(connection) = self.connections.get_mut(slot) else { continue };
+            let next = connection.run_timers(&self.config, &mut self.spares, now);
+            if !matches!(connection.state, State::Ended(_)) {
+                self.timers.ring_by(slot, next);
+            }
+            self.to_flush.push(slot);
+        }
+    }
+
+    fn flush(&mut self, now: Instant) {
+        self.now = Some(now);
+        for slot in self.to_flush.drain(..) {
+            let Some(connection) = self.connections.get_mut(slot) else { continue };
+            connection.write(&mut self.spares, now);
+            if matches!(connection.state, State::Ended(_)) || connection.readable {
+                self.to_receive.push(slot);
+            }
+        }
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        let has_work = !self.to_receive.is_empty() || !self.to_flush.is_empty();
+        earliest([self.now.filter(|_| has_work), self.accept_at, self.timers.next_deadline()])
+    }
+
+    fn peers(&self) -> Vec<PeerId> {
+        let connections = self.connections.iter().map(|(_, connection)| connection);
+        connections.filter(|connection| connection.state == State::Open).map(|connection| connection.id).collect()
+    }
+
+    fn stats(&self, peer: PeerId) -> Option<Stats> {
+        let connection = self.connections.get(peer.slot()).filter(|found| found.id == peer)?;
+        Some(Stats {
+            bytes_sent: connection.bytes_sent,
+            bytes_received: connection.bytes_received,
+            queued_bytes: connection.queue.waiting(),
+            ..kernel_stats::of(&connection.stream)
+        })
+    }
+}
