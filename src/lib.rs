@@ -1,5 +1,6 @@
 //! A course in game networking that you run.
 
+pub mod link;
 pub mod transport;
 
 /// Property tests try the same cases on every run, so that a failure is never a surprise.

@@ -1,0 +1,167 @@
+//! One direction of a link, with no I/O and no clock: packets go in, and come out later, twice or never.
+//!
+//! ```text
+//! push -> lost? -> bottleneck (`rate`, with a buffer that can overflow) -> delay and jitter -> held back? -> pop
+//! ```
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::LinkSpec;
+
+/// A burst ends after this long without a packet. Otherwise TCP, which backs off, would never outlast one.
+const BURST_MEMORY: Duration = Duration::from_millis(100);
+
+/// How long a reordered packet is held back: enough for the next one of a 30 Hz game to overtake it.
+const REORDER_HOLD: Duration = Duration::from_millis(40);
+
+/// A bottleneck buffers this much traffic, and at least [`MIN_BUFFER_BYTES`], as a well-kept router does.
+const BUFFER_TIME: Duration = Duration::from_millis(100);
+const MIN_BUFFER_BYTES: usize = 8 * 1500;
+
+/// The most that one direction holds in flight. Each packet counts as at least [`MIN_PACKET_COST`].
+const MAX_BYTES: usize = 32 << 20;
+const MIN_PACKET_COST: usize = 128;
+
+/// What became of a packet that was pushed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Queued,
+    /// Lost by chance, as `loss` asks.
+    Lost,
+    /// There was no room: it came faster than `rate` for too long.
+    Overflowed,
+}
+
+#[derive(Debug)]
+struct InFlight<T> {
+    due: Instant,
+    cost: usize,
+    packet: T,
+}
+
+/// The same seed and the same pushes give the same fates.
+#[derive(Debug)]
+pub struct LinkQueue<T> {
+    spec: LinkSpec,
+    random: ChaCha8Rng,
+    /// Soonest first.
+    in_flight: VecDeque<InFlight<T>>,
+    cost_in_flight: usize,
+    /// When the last packet was pushed, and whether it was lost.
+    previous: Option<(Instant, bool)>,
+    /// When the last packet has left the bottleneck.
+    departed: Option<Instant>,
+    /// When the last packet is due, not counting a hold for reordering.
+    last_due: Option<Instant>,
+    /// Where the delay is now, from -1 (the least) to 1 (the most).
+    jitter_level: f64,
+}
+
+impl<T: Clone> LinkQueue<T> {
+    pub fn new(spec: LinkSpec, seed: u64) -> Self {
+        Self {
+            spec,
+            random: ChaCha8Rng::seed_from_u64(seed),
+            in_flight: VecDeque::new(),
+            cost_in_flight: 0,
+            previous: None,
+            departed: None,
+            last_due: None,
+            jitter_level: 0.0,
+        }
+    }
+
+    pub fn spec(&self) -> LinkSpec {
+        self.spec
+    }
+
+    /// Changes the link for packets pushed from now on. Those in flight arrive as planned.
+    pub fn set_spec(&mut self, spec: LinkSpec) {
+        if spec.loss != self.spec.loss {
+            self.previous = None;
+        }
+        self.spec = spec;
+    }
+
+    /// Sends a packet that is `ip_bytes` long with all its headers.
+    pub fn push(&mut self, now: Instant, ip_bytes: usize, packet: T) -> Fate {
+        // Every packet takes four draws, so that the seed fixes the nth packet's luck whatever became of the others.
+        let [loss_draw, jitter_draw, reorder_draw, duplicate_draw]: [f64; 4] = self.random.random();
+        let lost = loss_draw < self.chance_of_loss(now);
+        self.previous = Some((now, lost));
+        if lost {
+            return Fate::Lost;
+        }
+        let cost = ip_bytes.max(MIN_PACKET_COST);
+        let Some(departure) = self.departure(now, ip_bytes).filter(|_| self.cost_in_flight + cost <= MAX_BYTES) else {
+            return Fate::Overflowed;
+        };
+        let mut due = departure + self.flight_time(departure, jitter_draw);
+        // When the delay is turned down, new packets still wait behind the old.
+        due = due.max(self.last_due.unwrap_or(due));
+        (self.departed, self.last_due) = (Some(departure), Some(due));
+        if reorder_draw < self.spec.reorder {
+            due += REORDER_HOLD;
+        }
+        if duplicate_draw < self.spec.duplicate {
+            self.insert(InFlight { due, cost, packet: packet.clone() });
+        }
+        self.insert(InFlight { due, cost, packet });
+        Fate::Queued
+    }
+
+    /// Takes the next packet that has arrived by `now`.
+    pub fn pop(&mut self, now: Instant) -> Option<T> {
+        let arrived = self.in_flight.pop_front_if(|first| first.due <= now)?;
+        self.cost_in_flight -= arrived.cost;
+        Some(arrived.packet)
+    }
+
+    /// When the next packet arrives, or `None` if nothing is in flight.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.in_flight.front().map(|first| first.due)
+    }
+
+    /// Gilbert's model: the chance depends on whether the packet before was lost. The two chances are picked so that
+    /// runs have the mean length `burst` and the overall share is `loss`.
+    fn chance_of_loss(&self, now: Instant) -> f64 {
+        let LinkSpec { loss, burst, .. } = self.spec;
+        let burst_goes_on = loss.max(1.0 - 1.0 / burst);
+        match self.previous.filter(|&(at, _)| now - at < BURST_MEMORY && loss > 0.0 && loss < 1.0) {
+            Some((_, true)) => burst_goes_on,
+            Some((_, false)) => (1.0 - burst_goes_on) * loss / (1.0 - loss),
+            None => loss,
+        }
+    }
+
+    /// When a packet would be through the bottleneck, or `None` if the buffer in front of it is full.
+    fn departure(&self, now: Instant, ip_bytes: usize) -> Option<Instant> {
+        let Some(rate) = self.spec.rate else { return Some(now) };
+        let start = self.departed.map_or(now, |departed| departed.max(now));
+        (start - now <= BUFFER_TIME.max(rate.time_for(MIN_BUFFER_BYTES))).then(|| start + rate.time_for(ip_bytes))
+    }
+
+    /// Jitter wanders, by no more than the time since the last packet, so no packet can overtake another. Drawing it
+    /// afresh and then forcing the order would make a busy link slower than a quiet one.
+    fn flight_time(&mut self, departure: Instant, draw: f64) -> Duration {
+        if self.spec.jitter.is_zero() {
+            return self.spec.delay;
+        }
+        let reach =
+            self.departed.map_or(2.0, |before| (departure - before).div_duration_f64(self.spec.jitter).min(2.0));
+        let level = self.jitter_level + reach * (2.0 * draw - 1.0);
+        // Bouncing off the limits keeps every level equally likely.
+        self.jitter_level = if level.abs() > 1.0 { 2.0 * level.signum() - level } else { level };
+        (self.spec.delay + self.spec.jitter.mul_f64(1.0 + self.jitter_level)).saturating_sub(self.spec.jitter)
+    }
+
+    fn insert(&mut self, packet: InFlight<T>) {
+        self.cost_in_flight += packet.cost;
+        let place = self.in_flight.partition_point(|other| other.due <= packet.due);
+        self.in_flight.insert(place, packet);
+    }
+}
