@@ -1,0 +1,202 @@
+//! The kernel wire's thread: every packet that leaves the private network comes back as if from the other machine,
+//! unless its queue loses it.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use mio::Events;
+use slab::Slab;
+
+use super::headers::{self, Summary};
+use super::os::Port;
+use crate::link::observer::Observer;
+use crate::link::wire::{FLOW_IDLE, MAX_FLOWS, Medium, READS_A_TURN, Seeds};
+use crate::link::{Direction, LinkQueue, LinkSpec, Packet};
+use crate::transport::{Timers, TransportKind, earliest};
+
+const ETHERNET_HEADER: usize = 14;
+
+/// The slot of the queues that belong to no one connection. They carry ICMP, or everything if queues are shared.
+const COMMON: usize = 0;
+
+/// The protocol, the client's port and the server's. Whoever speaks first is the client.
+type Key = (TransportKind, u16, u16);
+
+struct Flow {
+    /// `None` for [`COMMON`].
+    key: Option<Key>,
+    queues: [LinkQueue<Vec<u8>>; 2],
+    streams: [StreamPosition; 2],
+    last_heard: Instant,
+}
+
+impl Flow {
+    fn new(key: Option<Key>, spec: LinkSpec, seeds: [u64; 2]) -> Self {
+        let queues = seeds.map(|seed| LinkQueue::new(spec, seed));
+        Self { key, queues, streams: Default::default(), last_heard: Instant::now() }
+    }
+
+    fn next_arrival(&self) -> Option<Instant> {
+        earliest(self.queues.iter().map(LinkQueue::next_deadline))
+    }
+}
+
+/// Turns TCP's sequence numbers, which start anywhere and wrap, into offsets in the stream.
+#[derive(Default)]
+struct StreamPosition {
+    /// The sequence number and the offset of the first byte that has not been sent yet.
+    next: Option<(u32, u64)>,
+}
+
+impl StreamPosition {
+    /// The offset of a segment's data, and whether it was sent before.
+    fn place(&mut self, summary: &Summary) -> Option<(u64, bool)> {
+        let (sequence, syn) = summary.sequence?;
+        if syn {
+            self.next = Some((sequence.wrapping_add(1), 0));
+        }
+        let (next_sequence, next_offset) = self.next.filter(|_| summary.len > 0)?;
+        let offset = next_offset.checked_add_signed((sequence.wrapping_sub(next_sequence) as i32).into())?;
+        if offset + summary.len as u64 > next_offset {
+            self.next = Some((sequence.wrapping_add(summary.len as u32), offset + summary.len as u64));
+        }
+        Some((offset, offset < next_offset))
+    }
+}
+
+pub struct Mirror {
+    port: Port,
+    /// Whether the last turn left frames in the socket. No event will say so again.
+    unread: bool,
+    takes_packets: bool,
+    spec: LinkSpec,
+    shared_queues: bool,
+    seeds: Seeds,
+    reader: headers::Reader,
+    flows: Slab<Flow>,
+    slots: HashMap<Key, usize>,
+    timers: Timers,
+    observer: Observer,
+}
+
+impl Mirror {
+    pub(in crate::link) fn new(port: Port, spec: LinkSpec, shared_queues: bool, observer: Observer) -> Self {
+        let (mut seeds, mut flows) = (Seeds::new(spec), Slab::new());
+        flows.insert(Flow::new(None, spec, seeds.next_pair()));
+        let (reader, slots, timers) = Default::default();
+        let (unread, takes_packets) = (false, true);
+        Self { port, unread, takes_packets, spec, shared_queues, seeds, reader, flows, slots, timers, observer }
+    }
+
+    fn take_in(&mut self, frame: &[u8]) {
+        let (Some(sent), at) = (frame.get(ETHERNET_HEADER..), Instant::now()) else { return };
+        let mut turned = frame.to_vec();
+        headers::swap_addresses(&mut turned[ETHERNET_HEADER..]);
+        let Some(summary) = self.reader.read(sent) else {
+            headers::swap_quoted_addresses(&mut turned[ETHERNET_HEADER..]);
+            self.flows[COMMON].queues[Direction::Down as usize].push(at, sent.len(), turned);
+            return self.set_alarm(COMMON);
+        };
+        let Some((slot, direction, (protocol, client_port, server_port))) = self.flow_of(&summary) else {
+            return self.observer.missed(1);
+        };
+        self.flows[slot].last_heard = at;
+        let place = self.flows[slot].streams[direction as usize].place(&summary);
+        let carrier = if self.shared_queues { COMMON } else { slot };
+        let fate = self.flows[carrier].queues[direction as usize].push(at, sent.len(), turned.clone());
+        self.set_alarm(carrier);
+        self.observer.see(&Packet {
+            at,
+            protocol,
+            client_port,
+            server_port,
+            direction,
+            fate,
+            ip_bytes: sent.len(),
+            len: summary.len,
+            offset: place.map(|(offset, _)| offset),
+            resent: place.is_some_and(|(_, resent)| resent),
+            preview: summary.preview(),
+            captured: Some(if direction == Direction::Up { &turned[ETHERNET_HEADER..] } else { sent }),
+        });
+    }
+
+    fn flow_of(&mut self, summary: &Summary) -> Option<(usize, Direction, Key)> {
+        let up = (summary.protocol, summary.source_port, summary.destination_port);
+        let down = (summary.protocol, summary.destination_port, summary.source_port);
+        for (direction, key) in [(Direction::Up, up), (Direction::Down, down)] {
+            if let Some(&slot) = self.slots.get(&key) {
+                return Some((slot, direction, key));
+            }
+        }
+        (self.flows.len() < MAX_FLOWS).then(|| {
+            let slot = self.flows.insert(Flow::new(Some(up), self.spec, self.seeds.next_pair()));
+            self.slots.insert(up, slot);
+            self.set_alarm(slot);
+            (slot, Direction::Up, up)
+        })
+    }
+
+    fn set_alarm(&mut self, slot: usize) {
+        let flow = &self.flows[slot];
+        if let Some(at) = flow.next_arrival().or(flow.key.map(|_| flow.last_heard + FLOW_IDLE)) {
+            self.timers.ring_by(slot, at);
+        }
+    }
+
+    fn let_out(&mut self, slot: usize, now: Instant) {
+        let flow = &mut self.flows[slot];
+        for queue in &mut flow.queues {
+            while let Some(frame) = queue.pop(now) {
+                if self.port.write(&frame).is_err() {
+                    self.observer.missed(1);
+                }
+            }
+        }
+        match flow.key.filter(|_| flow.next_arrival().is_none() && now >= flow.last_heard + FLOW_IDLE) {
+            Some(key) => {
+                self.slots.remove(&key);
+                self.flows.remove(slot);
+            }
+            None => self.set_alarm(slot),
+        }
+    }
+}
+
+impl Medium for Mirror {
+    fn turn(&mut self, ready: &Events, _now: Instant) {
+        self.unread |= !ready.is_empty();
+        let (mut frame, mut frames_read) = ([0; 2048], 0);
+        // This one socket carries every connection, so it gets a larger share of the turn.
+        while self.unread && frames_read < 16 * READS_A_TURN {
+            match self.port.read(&mut frame) {
+                Ok(length) if self.takes_packets => self.take_in(&frame[..length]),
+                Ok(_) => {}
+                Err(_) => self.unread = false,
+            }
+            frames_read += 1;
+        }
+        // The socket can only have overflowed if there was a lot in it.
+        if frames_read > READS_A_TURN {
+            self.observer.missed(self.port.take_overflow_count());
+        }
+        let now = Instant::now();
+        while let Some(slot) = self.timers.pop_due(now) {
+            self.let_out(slot, now);
+        }
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        if self.unread { Some(Instant::now()) } else { self.timers.next_deadline() }
+    }
+
+    fn set_spec(&mut self, spec: LinkSpec) {
+        self.spec = spec;
+        self.flows.iter_mut().flat_map(|(_, flow)| &mut flow.queues).for_each(|queue| queue.set_spec(spec));
+    }
+
+    fn wind_down(&mut self) -> bool {
+        self.takes_packets = false;
+        self.flows.iter().all(|(_, flow)| flow.next_arrival().is_none())
+    }
+}

@@ -1,0 +1,238 @@
+//! The model wire: a relay with sockets of its own, which works on every system and needs no rights.
+//!
+//! Each client gets a flow, with its own socket towards the server. That is why the server sees another port than
+//! the client's, and why the log has a `forward` line to tie the two together.
+
+mod datagrams;
+mod streams;
+
+use std::collections::HashMap;
+use std::io;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use mio::net::{TcpListener, UdpSocket};
+use mio::{Events, Interest, Registry, Token};
+use slab::Slab;
+
+use super::observer::Observer;
+use super::wire::{MAX_FLOWS, Medium, READS_A_TURN, Seeds};
+use super::{Direction, LinkSpec};
+use crate::transport::{Timers, TransportKind, earliest, socket};
+use datagrams::DatagramFlow;
+use streams::StreamFlow;
+
+/// A flow's token is its slot, so these two come from the other end of the range.
+const LISTENER: Token = Token(usize::MAX - 1);
+const FRONT: Token = Token(usize::MAX - 2);
+
+/// How soon to try again when `accept` fails, as it does when descriptors run out. No new event would come.
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+enum Flow {
+    Stream(Box<StreamFlow>),
+    Datagram(Box<DatagramFlow>),
+}
+
+/// What every flow needs in its turn.
+struct Shared {
+    /// The UDP socket that clients send to.
+    front: UdpSocket,
+    to: SocketAddr,
+    observer: Observer,
+    buffer: Vec<u8>,
+    takes_datagrams: bool,
+}
+
+pub(super) struct Relay {
+    registry: Registry,
+    address: SocketAddr,
+    listener: TcpListener,
+    shared: Shared,
+    spec: LinkSpec,
+    nagle: bool,
+    seeds: Seeds,
+    flows: Slab<Flow>,
+    udp_clients: HashMap<SocketAddr, usize>,
+    timers: Timers,
+    /// When the listener and the front socket must be read even without an event.
+    accept_at: Option<Instant>,
+    receive_at: Option<Instant>,
+}
+
+impl Relay {
+    pub fn new(
+        registry: &Registry,
+        listen: SocketAddr,
+        to: SocketAddr,
+        spec: LinkSpec,
+        nagle: bool,
+        observer: Observer,
+    ) -> io::Result<Self> {
+        let (mut listener, mut front) = socket::on_one_port(listen, || {
+            let listener = socket::tcp_listener(listen)?;
+            let front = datagrams::open(listener.local_addr()?)?;
+            Ok((listener, front))
+        })?;
+        let address = listener.local_addr()?;
+        let same_host = to.ip() == address.ip() || (address.ip().is_unspecified() && to.ip().is_loopback());
+        if to.port() == address.port() && (same_host || to.ip().is_unspecified()) {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the relay would send to itself"));
+        }
+        registry.register(&mut listener, LISTENER, Interest::READABLE)?;
+        registry.register(&mut front, FRONT, Interest::READABLE)?;
+        Ok(Self {
+            registry: registry.try_clone()?,
+            address,
+            listener,
+            shared: Shared { front, to, observer, buffer: vec![0; 1 << 16], takes_datagrams: true },
+            spec,
+            nagle,
+            seeds: Seeds::new(spec),
+            flows: Slab::new(),
+            udp_clients: HashMap::new(),
+            timers: Timers::default(),
+            accept_at: None,
+            receive_at: None,
+        })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn accept(&mut self, now: Instant) {
+        self.accept_at = loop {
+            match self.listener.accept() {
+                Ok((stream, client)) => {
+                    self.admit(TransportKind::Tcp, client, |relay, token| {
+                        let models = relay.seeds.next_pair().map(|seed| streams::model(relay.spec, seed, relay.nagle));
+                        let flow = StreamFlow::open(stream, client, relay.shared.to, models, &relay.registry, token)?;
+                        Ok((flow.outgoing_port()?, Flow::Stream(Box::new(flow))))
+                    });
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break None,
+                Err(_) => break Some(now + ACCEPT_RETRY),
+            }
+        };
+    }
+
+    fn receive(&mut self, now: Instant) {
+        // This one socket carries every client, so it gets a larger share of the turn.
+        for _ in 0..16 * READS_A_TURN {
+            let (length, client) = match self.shared.front.recv_from(&mut self.shared.buffer) {
+                Ok(received) => received,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return self.receive_at = None,
+                // Windows reports here that an earlier datagram found no one.
+                Err(_) => continue,
+            };
+            let slot = self.udp_clients.get(&client).copied().or_else(|| self.admit_udp(client));
+            match slot.map(|slot| (slot, &mut self.flows[slot])) {
+                Some((slot, Flow::Datagram(flow))) => {
+                    flow.take_in(Direction::Up, length, &mut self.shared);
+                    self.timers.ring_by(slot, flow.next_deadline());
+                }
+                _ => self.shared.observer.missed(1),
+            }
+        }
+        self.receive_at = Some(now);
+    }
+
+    fn admit_udp(&mut self, client: SocketAddr) -> Option<usize> {
+        let slot = self.admit(TransportKind::Udp, client, |relay, token| {
+            let seeds = relay.seeds.next_pair();
+            let flow = DatagramFlow::open(client, relay.shared.to, relay.spec, seeds, &relay.registry, token)?;
+            Ok((flow.outgoing_port()?, Flow::Datagram(Box::new(flow))))
+        })?;
+        self.udp_clients.insert(client, slot);
+        Some(slot)
+    }
+
+    /// Gives a new client a slot. `open` returns the port that the server will see, and the flow.
+    fn admit(
+        &mut self,
+        proto: TransportKind,
+        client: SocketAddr,
+        open: impl FnOnce(&mut Self, Token) -> io::Result<(u16, Flow)>,
+    ) -> Option<usize> {
+        let (conn, token) = (client.port(), Token(self.flows.vacant_key()));
+        match if self.flows.len() < MAX_FLOWS { open(self, token) } else { Err(io::Error::other("too many clients")) } {
+            Ok((port, flow)) => {
+                log::info!(target: "link", conn, "as" = port, proto:%; "forward");
+                Some(self.flows.insert(flow))
+            }
+            Err(error) => {
+                log::warn!(target: "link", conn, proto:%, error:%; "refused");
+                None
+            }
+        }
+    }
+
+    fn serve(&mut self, slot: usize, now: Instant) {
+        let (alive, deadline) = match self.flows.get_mut(slot) {
+            Some(Flow::Stream(flow)) => (flow.serve(&mut self.shared), flow.next_deadline()),
+            Some(Flow::Datagram(flow)) => (flow.serve(now, &mut self.shared), Some(flow.next_deadline())),
+            None => return,
+        };
+        if !alive {
+            if let Flow::Datagram(flow) = self.flows.remove(slot) {
+                self.udp_clients.remove(&flow.client);
+            }
+        } else if let Some(deadline) = deadline {
+            self.timers.ring_by(slot, deadline);
+        }
+    }
+}
+
+impl Medium for Relay {
+    fn turn(&mut self, ready: &Events, now: Instant) {
+        for event in ready {
+            match (event.token(), self.flows.get_mut(event.token().0)) {
+                (LISTENER, _) => self.accept_at = Some(now),
+                (FRONT, _) => self.receive_at = Some(now),
+                (Token(slot), Some(flow)) => {
+                    match flow {
+                        Flow::Stream(flow) => flow.readable = [true; 2],
+                        Flow::Datagram(flow) => flow.readable = true,
+                    }
+                    self.timers.ring_by(slot, now);
+                }
+                (_, None) => {}
+            }
+        }
+        if self.accept_at.is_some_and(|at| at <= now) {
+            self.accept(now);
+        }
+        if self.receive_at.is_some() {
+            self.receive(now);
+        }
+        // The slots are collected first, because a busy flow makes itself due again at once.
+        let now = Instant::now();
+        let due: Vec<usize> = std::iter::from_fn(|| self.timers.pop_due(now)).collect();
+        for slot in due {
+            self.serve(slot, now);
+        }
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        earliest([self.timers.next_deadline(), self.accept_at, self.receive_at])
+    }
+
+    fn set_spec(&mut self, spec: LinkSpec) {
+        self.spec = spec;
+        for (_, flow) in &mut self.flows {
+            match flow {
+                Flow::Stream(flow) => flow.set_spec(spec),
+                Flow::Datagram(flow) => flow.set_spec(spec),
+            }
+        }
+    }
+
+    fn wind_down(&mut self) -> bool {
+        self.shared.takes_datagrams = false;
+        self.flows.iter().all(|(_, flow)| match flow {
+            Flow::Stream(flow) => flow.is_empty(),
+            Flow::Datagram(flow) => flow.is_empty(),
+        })
+    }
+}

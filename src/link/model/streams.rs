@@ -1,0 +1,201 @@
+//! One TCP client of the model wire: two sockets, joined in each direction by a [`StreamModel`].
+//!
+//! The end of a stream crosses the model as one extra byte, as TCP's own FIN takes one sequence number. So it is
+//! late, or lost and resent, like the data before it.
+
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, SocketAddr};
+use std::time::{Duration, Instant};
+
+use mio::net::TcpStream;
+use mio::{Interest, Registry, Token};
+use socket2::SockRef;
+
+use super::Shared;
+use crate::link::{Direction, LinkSpec, Packet, StreamModel};
+use crate::transport::{TransportKind, earliest, socket};
+
+/// With this much on its way the relay stops reading, and the sender feels it as it would a full TCP window.
+const MAX_HELD: usize = 512 << 10;
+
+pub fn model(spec: LinkSpec, seed: u64, nagle: bool) -> StreamModel {
+    StreamModel::new(spec, seed).with_nagle(nagle).recording()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Open,
+    /// The source has ended, and the news is on its way.
+    Ending,
+    /// The news has crossed; what is left is to write out the last bytes.
+    Flushing,
+    Done,
+}
+
+/// One direction.
+struct Pipe {
+    model: StreamModel,
+    /// Bytes that have crossed the link, and that the destination's socket has not taken yet.
+    arrived: Vec<u8>,
+    phase: Phase,
+    /// The source was reset rather than closed, and the destination will be too.
+    reset: bool,
+}
+
+impl Pipe {
+    fn held(&self) -> usize {
+        self.model.pending_bytes() + self.arrived.len()
+    }
+
+    fn take_in(&mut self, mut source: &TcpStream, readable: &mut bool, buffer: &mut [u8]) {
+        while *readable && self.has_room() {
+            match source.read(buffer) {
+                Ok(length @ 1..) => self.model.write(Instant::now(), &buffer[..length]),
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => *readable = false,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                end => {
+                    (self.phase, self.reset) = (Phase::Ending, end.is_err());
+                    self.model.write(Instant::now(), &[0]);
+                }
+            }
+        }
+    }
+
+    fn has_room(&self) -> bool {
+        self.phase == Phase::Open && self.held() < MAX_HELD
+    }
+
+    fn let_out(&mut self, mut destination: &TcpStream) -> io::Result<()> {
+        self.model.read(Instant::now(), &mut self.arrived);
+        if self.phase == Phase::Ending && self.model.pending_bytes() == 0 {
+            self.arrived.pop();
+            self.phase = Phase::Flushing;
+        }
+        while !self.arrived.is_empty() {
+            match destination.write(&self.arrived) {
+                Ok(length) => drop(self.arrived.drain(..length)),
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if self.phase == Phase::Flushing {
+            self.phase = Phase::Done;
+            if !self.reset {
+                destination.shutdown(Shutdown::Write)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct StreamFlow {
+    /// Whether each socket may hold bytes. Like `sockets`, it is indexed by the direction that the socket feeds.
+    pub readable: [bool; 2],
+    sockets: [TcpStream; 2],
+    pipes: [Pipe; 2],
+    client_port: u16,
+    connected: bool,
+}
+
+impl StreamFlow {
+    pub fn open(
+        incoming: TcpStream,
+        client: SocketAddr,
+        to: SocketAddr,
+        models: [StreamModel; 2],
+        registry: &Registry,
+        token: Token,
+    ) -> io::Result<Self> {
+        incoming.set_nodelay(true)?;
+        let outgoing = socket::tcp_connect(to, true).inspect_err(|_| reset_on_close(&incoming))?;
+        let mut sockets = [incoming, outgoing];
+        for socket in &mut sockets {
+            registry.register(socket, token, Interest::READABLE | Interest::WRITABLE)?;
+        }
+        let pipes = models.map(|model| Pipe { model, arrived: Vec::new(), phase: Phase::Open, reset: false });
+        Ok(Self { readable: [true; 2], sockets, pipes, client_port: client.port(), connected: false })
+    }
+
+    pub fn outgoing_port(&self) -> io::Result<u16> {
+        Ok(self.sockets[Direction::Down as usize].local_addr()?.port())
+    }
+
+    /// Moves bytes both ways. Says whether the flow lives on.
+    pub fn serve(&mut self, shared: &mut Shared) -> bool {
+        if !self.connected {
+            match socket::is_connected(&self.sockets[Direction::Down as usize]) {
+                Ok(false) => return true,
+                Ok(true) => self.connected = true,
+                // The client's own connect has already succeeded, so a reset is the nearest thing to a refusal.
+                Err(error) => {
+                    log::warn!(target: "link", conn = self.client_port, to:% = shared.to, error:%; "unreachable");
+                    reset_on_close(&self.sockets[Direction::Up as usize]);
+                    return false;
+                }
+            }
+        }
+        for direction in Direction::BOTH {
+            let (from, to) = (direction as usize, direction.reversed() as usize);
+            let pipe = &mut self.pipes[from];
+            if pipe.phase == Phase::Done {
+                continue;
+            }
+            pipe.take_in(&self.sockets[from], &mut self.readable[from], &mut shared.buffer);
+            // The destination is gone, but what it sent before it went still has to cross the other way.
+            if pipe.let_out(&self.sockets[to]).is_err() {
+                (pipe.phase, pipe.reset) = (Phase::Done, false);
+            }
+            let pass_on_reset = pipe.phase == Phase::Done && pipe.reset;
+            self.report(direction, shared);
+            if pass_on_reset {
+                reset_on_close(&self.sockets[to]);
+                return false;
+            }
+        }
+        self.unfinished().next().is_some()
+    }
+
+    fn report(&mut self, direction: Direction, shared: &mut Shared) {
+        for sent in self.pipes[direction as usize].model.take_transmissions() {
+            shared.observer.see(&Packet {
+                at: sent.at,
+                protocol: TransportKind::Tcp,
+                client_port: self.client_port,
+                server_port: shared.to.port(),
+                direction: if sent.len > 0 { direction } else { direction.reversed() },
+                fate: sent.fate,
+                ip_bytes: sent.ip_bytes,
+                len: sent.len,
+                offset: (sent.len > 0).then_some(sent.offset),
+                resent: sent.resent,
+                preview: &[],
+                captured: None,
+            });
+        }
+    }
+
+    fn unfinished(&self) -> impl Iterator<Item = (&Pipe, bool)> {
+        self.pipes.iter().zip(self.readable).filter(|(pipe, _)| pipe.phase != Phase::Done)
+    }
+
+    /// A source that was left unread for want of room raises no new event, so it is due as soon as there is room.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        earliest(self.unfinished().map(|(pipe, readable)| match self.connected && readable && pipe.has_room() {
+            true => Some(Instant::now()),
+            false => pipe.model.next_deadline(),
+        }))
+    }
+
+    pub fn set_spec(&mut self, spec: LinkSpec) {
+        self.pipes.iter_mut().for_each(|pipe| pipe.model.set_spec(spec));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.unfinished().all(|(pipe, readable)| pipe.held() == 0 && !(readable && pipe.has_room()))
+    }
+}
+
+fn reset_on_close(stream: &TcpStream) {
+    let _ = SockRef::from(stream).set_linger(Some(Duration::ZERO));
+}

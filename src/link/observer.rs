@@ -1,0 +1,148 @@
+//! What a wire tells the outside about the packets it handles: counters, a log line for each drop, and a tap.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::Fate;
+use crate::transport::TransportKind;
+
+/// How much of a datagram a log line shows.
+pub(super) const PREVIEW_BYTES: usize = 40;
+
+/// Past this many drops in a second the rest are only counted, so that a crowd of bots cannot flood the log.
+const DROP_LINES_A_SECOND: u64 = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the client to the server.
+    Up,
+    Down,
+}
+
+impl Direction {
+    /// In the order of `direction as usize`, for indexing a pair of anything.
+    pub const BOTH: [Self; 2] = [Self::Up, Self::Down];
+
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::Up => Self::Down,
+            Self::Down => Self::Up,
+        }
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Up => "up",
+            Self::Down => "down",
+        })
+    }
+}
+
+/// Totals since the wire started, over both directions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WireStats {
+    /// Packets that entered the link, lost ones included.
+    pub packets: u64,
+    /// Packets that the link dropped, by chance or for want of room.
+    pub lost: u64,
+    /// The part of `lost` for which there was no room.
+    pub overflowed: u64,
+    pub ip_bytes: u64,
+    /// Packets that the wire itself failed to carry, as when the machine is too busy. The spec did not ask for these.
+    pub missed: u64,
+}
+
+/// One packet, as it enters the link.
+#[derive(Clone, Copy, Debug)]
+pub struct Packet<'a> {
+    pub at: Instant,
+    pub protocol: TransportKind,
+    pub client_port: u16,
+    pub server_port: u16,
+    pub direction: Direction,
+    pub fate: Fate,
+    pub ip_bytes: usize,
+    /// The length of the TCP segment's data, or of the whole datagram.
+    pub len: usize,
+    /// Where a TCP segment's data starts in its stream.
+    pub offset: Option<u64>,
+    /// Whether this TCP data has been on the link before.
+    pub resent: bool,
+    /// The first bytes of a datagram.
+    pub preview: &'a [u8],
+    /// On the kernel wire, the IP packet itself, addressed as the server sees it.
+    pub captured: Option<&'a [u8]>,
+}
+
+/// Called on the wire's thread for every packet, so it must be quick.
+pub type Tap = Box<dyn FnMut(&Packet<'_>) + Send>;
+
+pub(super) struct Observer {
+    stats: Arc<Mutex<WireStats>>,
+    tap: Option<Tap>,
+    second_began: Instant,
+    drops_this_second: u64,
+}
+
+impl Observer {
+    pub fn new(stats: Arc<Mutex<WireStats>>, tap: Option<Tap>) -> Self {
+        Self { stats, tap, second_began: Instant::now(), drops_this_second: 0 }
+    }
+
+    pub fn see(&mut self, packet: &Packet<'_>) {
+        let mut stats = self.stats.lock().unwrap();
+        stats.packets += 1;
+        stats.ip_bytes += packet.ip_bytes as u64;
+        stats.lost += u64::from(packet.fate != Fate::Queued);
+        stats.overflowed += u64::from(packet.fate == Fate::Overflowed);
+        drop(stats);
+        if packet.fate != Fate::Queued {
+            self.log_drop(packet);
+        }
+        if let Some(tap) = &mut self.tap {
+            tap(packet);
+        }
+    }
+
+    pub fn missed(&mut self, packets: u64) {
+        self.stats.lock().unwrap().missed += packets;
+    }
+
+    fn log_drop(&mut self, packet: &Packet<'_>) {
+        if packet.at - self.second_began >= Duration::from_secs(1) {
+            self.end_second();
+            self.second_began = packet.at;
+        }
+        self.drops_this_second += 1;
+        if self.drops_this_second > DROP_LINES_A_SECOND {
+            return;
+        }
+        let Packet { client_port: conn, protocol: proto, direction: dir, len, .. } = *packet;
+        let cause = if packet.fate == Fate::Lost { "loss" } else { "full" };
+        let modelled = packet.captured.is_none();
+        match (proto, packet.offset) {
+            (TransportKind::Udp, _) => {
+                let data = String::from_utf8_lossy(packet.preview);
+                log::info!(target: "link", conn, proto:%, dir:%, len, data:%, cause; "drop");
+            }
+            (_, Some(offset)) => log::info!(target: "link", conn, proto:%, dir:%, len, offset, cause, modelled; "drop"),
+            (_, None) => log::info!(target: "link", conn, proto:%, dir:%, len, cause, modelled; "drop"),
+        }
+    }
+
+    fn end_second(&mut self) {
+        let drops = std::mem::take(&mut self.drops_this_second).saturating_sub(DROP_LINES_A_SECOND);
+        if drops > 0 {
+            log::info!(target: "link", drops; "unlogged");
+        }
+    }
+}
+
+impl Drop for Observer {
+    fn drop(&mut self) {
+        self.end_second();
+    }
+}

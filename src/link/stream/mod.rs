@@ -1,0 +1,179 @@
+//! One direction of modelled TCP, with no I/O and no clock. No byte is ever dropped; it is held up instead.
+//!
+//! The bytes stay in one buffer. What crosses the two [`LinkQueue`]s is only bookkeeping: segments that name a stretch
+//! of the stream, and acks. Bytes can be read once every segment before them has arrived, which is the head-of-line
+//! blocking that makes TCP late. `docs/link.md` compares the result with the Linux kernel.
+
+mod sender;
+mod window;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Instant;
+
+use super::{Fate, LinkQueue, LinkSpec};
+use crate::transport::earliest;
+use sender::{MAX_SEGMENT, Segment, Sender};
+
+/// IP and TCP headers, with the timestamp option.
+const HEADERS: usize = 52;
+/// What an ack grows by when it reports a gap.
+const SACK_OPTION: usize = 12;
+
+/// One packet that modelled TCP put on the link.
+#[derive(Clone, Copy, Debug)]
+pub struct Transmission {
+    pub at: Instant,
+    /// Where its data starts in the stream.
+    pub offset: u64,
+    /// Bytes of data. A bare ack has none, and travels against the stream.
+    pub len: usize,
+    pub ip_bytes: usize,
+    pub resent: bool,
+    pub fate: Fate,
+}
+
+/// It holds whatever is written, so the caller caps it: stop writing while [`Self::pending_bytes`] is large.
+#[derive(Debug)]
+pub struct StreamModel {
+    /// Written and not yet read.
+    buffer: VecDeque<u8>,
+    sender: Sender,
+    segments: LinkQueue<Segment>,
+    /// An ack is the number of segments that had arrived when it left, so a later one makes up for a lost one.
+    acks: LinkQueue<u64>,
+    arrivals: u64,
+    /// The latest arrivals, which the sender has not heard of yet.
+    unreported: VecDeque<Segment>,
+    /// The stream has arrived up to here without a gap.
+    in_order: u64,
+    /// The start and end of each segment that waits behind a gap.
+    behind_gap: BTreeMap<u64, u64>,
+    /// The time of the latest step, which never goes back.
+    clock: Option<Instant>,
+    record: Option<Vec<Transmission>>,
+}
+
+impl StreamModel {
+    pub fn new(spec: LinkSpec, seed: u64) -> Self {
+        Self {
+            buffer: VecDeque::new(),
+            sender: Sender::new(2 * spec.delay),
+            segments: LinkQueue::new(spec, seed),
+            acks: LinkQueue::new(spec, !seed),
+            arrivals: 0,
+            unreported: VecDeque::new(),
+            in_order: 0,
+            behind_gap: BTreeMap::new(),
+            clock: None,
+            record: None,
+        }
+    }
+
+    /// Models a sender without `TCP_NODELAY`: a small write waits until the small one before it is acknowledged.
+    pub fn with_nagle(mut self, nagle: bool) -> Self {
+        self.sender.nagle = nagle;
+        self
+    }
+
+    /// Keeps a record of every packet until [`Self::take_transmissions`] collects it.
+    pub fn recording(mut self) -> Self {
+        self.record = Some(Vec::new());
+        self
+    }
+
+    pub fn take_transmissions(&mut self) -> impl Iterator<Item = Transmission> {
+        self.record.iter_mut().flat_map(|record| record.drain(..))
+    }
+
+    pub fn set_spec(&mut self, spec: LinkSpec) {
+        self.segments.set_spec(spec);
+        self.acks.set_spec(spec);
+    }
+
+    pub fn write(&mut self, now: Instant, bytes: &[u8]) {
+        self.catch_up(now);
+        self.buffer.extend(bytes);
+        self.sender.written += bytes.len() as u64;
+        self.step(now);
+    }
+
+    /// Appends the bytes that have arrived by `now`, in order.
+    pub fn read(&mut self, now: Instant, out: &mut Vec<u8>) {
+        self.catch_up(now);
+        let (readable, (front, back)) = (self.readable(), self.buffer.as_slices());
+        out.extend_from_slice(&front[..readable.min(front.len())]);
+        out.extend_from_slice(&back[..readable.saturating_sub(front.len())]);
+        self.buffer.drain(..readable);
+    }
+
+    /// Bytes written and not yet read.
+    pub fn pending_bytes(&self) -> usize {
+        self.buffer.len()
+    }
+
+    /// When to call [`Self::read`] next. That may bring no bytes: an ack or a timer may be all that was due.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        if self.readable() > 0 { self.clock } else { self.next_step() }
+    }
+
+    fn readable(&self) -> usize {
+        self.buffer.len() - (self.sender.written - self.in_order) as usize
+    }
+
+    fn next_step(&self) -> Option<Instant> {
+        earliest([self.segments.next_deadline(), self.acks.next_deadline(), self.sender.next_deadline()])
+    }
+
+    /// Each step runs at its own time, so the outcome does not depend on how often the caller looks.
+    fn catch_up(&mut self, now: Instant) {
+        while let Some(at) = self.next_step().filter(|&at| at <= now) {
+            self.step(at);
+        }
+    }
+
+    fn step(&mut self, at: Instant) {
+        let now = self.clock.map_or(at, |clock| clock.max(at));
+        self.clock = Some(now);
+        while let Some(segment) = self.segments.pop(now) {
+            self.arrive(now, segment);
+        }
+        while let Some(arrivals) = self.acks.pop(now) {
+            let news = self.unreported.len().saturating_sub((self.arrivals - arrivals) as usize);
+            for segment in self.unreported.drain(..news) {
+                self.sender.acknowledge(now, &segment);
+            }
+        }
+        self.sender.run_timers(now);
+        while let Some(segment) = self.sender.next_segment(now) {
+            let (offset, len) = (segment.bytes.start, (segment.bytes.end - segment.bytes.start) as usize);
+            let (ip_bytes, resent) = (HEADERS + len, segment.resent);
+            let fate = self.segments.push(now, ip_bytes, segment);
+            self.note(Transmission { at: now, offset, len, ip_bytes, resent, fate });
+        }
+    }
+
+    fn arrive(&mut self, now: Instant, segment: Segment) {
+        let expected = segment.bytes.start == self.in_order && self.behind_gap.is_empty();
+        let full = segment.bytes.end - segment.bytes.start == MAX_SEGMENT;
+        if segment.bytes.start >= self.in_order {
+            self.behind_gap.insert(segment.bytes.start, segment.bytes.end);
+        }
+        while let Some(end) = self.behind_gap.remove(&self.in_order) {
+            self.in_order = end;
+        }
+        self.unreported.push_back(segment);
+        self.arrivals += 1;
+        let ip_bytes = HEADERS + if self.behind_gap.is_empty() { 0 } else { SACK_OPTION };
+        let fate = self.acks.push(now, ip_bytes, self.arrivals);
+        // In a game the other acks ride on data that goes the other way, and cost nothing.
+        if !expected || (full && self.arrivals.is_multiple_of(2)) {
+            self.note(Transmission { at: now, offset: self.in_order, len: 0, ip_bytes, resent: false, fate });
+        }
+    }
+
+    fn note(&mut self, transmission: Transmission) {
+        if let Some(record) = &mut self.record {
+            record.push(transmission);
+        }
+    }
+}

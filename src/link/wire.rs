@@ -1,0 +1,201 @@
+//! The handle to a wire, and the one thread behind it, which sleeps until a packet comes in or one is due out.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use mio::{Events, Poll, Registry, Token, Waker};
+
+use super::model::Relay;
+use super::observer::Observer;
+use super::{LinkSpec, Tap, WireStats, kernel, timer_resolution};
+use crate::transport::earliest;
+
+/// The longest that dropping a [`Wire`] waits for what is still in flight.
+const LINGER: Duration = Duration::from_secs(3);
+
+/// A flow of packets that has been silent for this long is forgotten, as a home router would.
+pub(super) const FLOW_IDLE: Duration = Duration::from_secs(120);
+
+/// Packets from further newcomers are dropped.
+pub(super) const MAX_FLOWS: usize = 32_768;
+
+/// Reads from one socket in one turn. A flood must not keep what is due from going out on time.
+pub(super) const READS_A_TURN: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WireKind {
+    /// Real IP packets are dropped, and the kernel's TCP resends them.
+    Kernel,
+    /// Datagrams are really dropped; TCP's loss is modelled.
+    Model,
+}
+
+impl fmt::Display for WireKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Kernel => "kernel",
+            Self::Model => "model",
+        })
+    }
+}
+
+/// What a measurement needs of a wire and a game does not.
+#[derive(Default)]
+pub struct WireOptions {
+    /// Kernel wire: all connections share one pair of queues, and so compete for one `rate`.
+    pub shared_queues: bool,
+    /// Model wire: models senders that leave Nagle's algorithm on. A relay cannot see that option on their sockets.
+    pub nagle: bool,
+    pub tap: Option<Tap>,
+}
+
+/// What the two wires do differently.
+pub(super) trait Medium: Send {
+    /// Takes in what has been sent, and lets out what is due.
+    fn turn(&mut self, ready: &Events, now: Instant);
+    fn next_deadline(&self) -> Option<Instant>;
+    fn set_spec(&mut self, spec: LinkSpec);
+    /// Takes no more datagrams, which might never stop coming. Says whether all that was taken has been delivered.
+    fn wind_down(&mut self) -> bool;
+}
+
+/// Seeds for each new connection's two directions, from the spec's seed and the order of arrival.
+pub(super) struct Seeds(u64);
+
+impl Seeds {
+    pub fn new(spec: LinkSpec) -> Self {
+        // Hashing spreads the seeds out, or seed 2's first connection would repeat seed 1's second.
+        Self(spec.seed.map_or_else(|| RandomState::new().hash_one(0), |seed| seed.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+    }
+
+    pub fn next_pair(&mut self) -> [u64; 2] {
+        self.0 = self.0.wrapping_add(2);
+        [self.0, self.0 ^ 1]
+    }
+}
+
+/// A running bad network. Each connection has two queues of its own, one for each direction.
+///
+/// Dropping it delivers what is in flight, waiting three seconds at most, and stops its thread.
+pub struct Wire {
+    address: Option<SocketAddr>,
+    spec: Mutex<LinkSpec>,
+    stats: Arc<Mutex<WireStats>>,
+    medium: Arc<Mutex<dyn Medium>>,
+    stop_by: Arc<OnceLock<Instant>>,
+    waker: Waker,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Wire {
+    /// Takes TCP and UDP on `listen`, and relays both to `to`. Port 0 picks a number: see [`Self::address`].
+    pub fn model(listen: SocketAddr, to: SocketAddr, spec: LinkSpec) -> io::Result<Self> {
+        Self::model_with(listen, to, spec, WireOptions::default())
+    }
+
+    pub fn model_with(listen: SocketAddr, to: SocketAddr, spec: LinkSpec, options: WireOptions) -> io::Result<Self> {
+        Self::start(spec, options.tap, |registry, observer| {
+            let relay = Relay::new(registry, listen, to, spec, options.nagle, observer)?;
+            Ok((Some(relay.address()), Arc::new(Mutex::new(relay))))
+        })
+    }
+
+    /// Carries what is sent to [`kernel::CLIENT_TARGET_IP`] to the same port of [`kernel::SERVER_IP`], and back.
+    ///
+    /// The process must have entered the private network (see [`kernel`]), which has room for one wire at a time.
+    pub fn kernel(spec: LinkSpec) -> io::Result<Self> {
+        Self::kernel_with(spec, WireOptions::default())
+    }
+
+    pub fn kernel_with(spec: LinkSpec, options: WireOptions) -> io::Result<Self> {
+        Self::start(spec, options.tap, |registry, observer| {
+            Ok((None, kernel::open_medium(registry, spec, options.shared_queues, observer)?))
+        })
+    }
+
+    fn start(
+        spec: LinkSpec,
+        tap: Option<Tap>,
+        open: impl FnOnce(&Registry, Observer) -> io::Result<(Option<SocketAddr>, Arc<Mutex<dyn Medium>>)>,
+    ) -> io::Result<Self> {
+        timer_resolution::ask_for_milliseconds();
+        let poll = Poll::new()?;
+        let waker = Waker::new(poll.registry(), Token(usize::MAX))?;
+        let (stats, stop_by) = (Arc::default(), Arc::default());
+        let (address, medium) = open(poll.registry(), Observer::new(Arc::clone(&stats), tap))?;
+        let thread = thread::Builder::new().name("wire".into()).spawn({
+            let (medium, stop_by) = (Arc::clone(&medium), Arc::clone(&stop_by));
+            move || {
+                carry(poll, &medium, &stop_by).unwrap_or_else(|error| log::error!(target: "link", error:%; "failed"))
+            }
+        })?;
+        Ok(Self { address, spec: Mutex::new(spec), stats, medium, stop_by, waker, thread: Some(thread) })
+    }
+
+    pub fn kind(&self) -> WireKind {
+        if self.address.is_some() { WireKind::Model } else { WireKind::Kernel }
+    }
+
+    /// Where the model wire listens.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.address
+    }
+
+    pub fn spec(&self) -> LinkSpec {
+        *self.spec.lock().unwrap()
+    }
+
+    /// Applies to every packet sent after this returns. The seed stays the one that the wire started with.
+    pub fn set_spec(&self, spec: LinkSpec) {
+        let mut current = self.spec.lock().unwrap();
+        *current = spec;
+        self.medium.lock().unwrap().set_spec(spec);
+    }
+
+    pub fn stats(&self) -> WireStats {
+        *self.stats.lock().unwrap()
+    }
+}
+
+impl fmt::Debug for Wire {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} wire ({})", self.kind(), self.spec())
+    }
+}
+
+impl Drop for Wire {
+    fn drop(&mut self) {
+        // With the cable pulled there is nothing to wait for.
+        let linger = if self.spec().loss < 1.0 { LINGER } else { Duration::ZERO };
+        self.stop_by.get_or_init(|| Instant::now() + linger);
+        if let (Ok(()), Some(thread)) = (self.waker.wake(), self.thread.take()) {
+            let _ = thread.join();
+        }
+    }
+}
+
+fn carry(mut poll: Poll, medium: &Mutex<dyn Medium>, stop_by: &OnceLock<Instant>) -> io::Result<()> {
+    let mut ready = Events::with_capacity(1024);
+    let (mut deadline, mut stopping) = (None::<Instant>, None::<Instant>);
+    loop {
+        match poll.poll(&mut ready, deadline.map(|at| at.saturating_duration_since(Instant::now()))) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            result => result?,
+        }
+        let (mut medium, now) = (medium.lock().unwrap(), Instant::now());
+        medium.turn(&ready, now);
+        if stopping.is_some_and(|by| medium.wind_down() || now >= by) {
+            return Ok(());
+        }
+        deadline = earliest([medium.next_deadline(), stopping]);
+        // One more poll comes first, so that whatever was sent just before the stop is taken in.
+        if let (None, Some(&by)) = (stopping, stop_by.get()) {
+            (deadline, stopping) = (Some(now), Some(by));
+        }
+    }
+}
