@@ -9,6 +9,7 @@ mod peer;
 pub mod socket;
 pub mod tcp;
 mod timers;
+pub mod udp;
 
 use std::io;
 use std::net::SocketAddr;
@@ -18,6 +19,7 @@ pub use event::{DisconnectReason, Event};
 pub use peer::{PeerId, TransportKind};
 pub use tcp::TransportTcp;
 pub use timers::{Timers, earliest};
+pub use udp::TransportUdp;
 
 /// The longest message that a transport carries: 1 MiB.
 pub const MAX_MESSAGE: usize = 1 << 20;

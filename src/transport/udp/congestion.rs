@@ -1,0 +1,62 @@
+//! How many reliable bytes may be on their way at once.
+//!
+//! The window grows while packets arrive and shrinks when they are lost, as TCP's does, so the two share a link.
+//! The difference: a loss with no queue behind it is more likely noise than a full link, and costs much less.
+
+use super::acks::SentPacket;
+use super::packet::MAX_DATAGRAM;
+
+/// A game's steady trickle fits in this, so no amount of loss holds it back.
+const SMALLEST: usize = 4 * MAX_DATAGRAM;
+const FIRST: usize = 10 * MAX_DATAGRAM;
+
+#[derive(Debug)]
+pub struct Congestion {
+    window: usize,
+    /// Until the first sign of a limit, the window doubles with each round trip.
+    doubling: bool,
+    /// Bytes acked since the window last grew.
+    credit: usize,
+    /// Packets before this one left before the last cut, so their fate says nothing about the new window.
+    cut_at: u64,
+}
+
+impl Congestion {
+    pub fn new() -> Self {
+        Self { window: FIRST, doubling: true, credit: 0, cut_at: 0 }
+    }
+
+    pub fn window(&self) -> usize {
+        self.window
+    }
+
+    pub fn on_acked(&mut self, packet: &SentPacket, bytes: usize, queueing: bool) {
+        // A window that is not used has not been shown to fit.
+        if !packet.window_in_use || packet.number < self.cut_at {
+            return;
+        }
+        self.doubling &= !queueing;
+        if self.doubling {
+            self.window += bytes;
+            return;
+        }
+        self.credit += bytes;
+        if self.credit >= self.window {
+            self.credit = 0;
+            self.window += MAX_DATAGRAM;
+        }
+    }
+
+    pub fn on_lost(&mut self, packet: &SentPacket, next_number: u64, queueing: bool) {
+        if packet.window_in_use && packet.number >= self.cut_at {
+            let percent = if queueing { 70 } else { 90 };
+            self.window = SMALLEST.max(self.window / 100 * percent);
+            (self.doubling, self.cut_at) = (false, next_number);
+        }
+    }
+
+    /// Nothing has been acked for a long time, so what we knew of the link is void.
+    pub fn on_outage(&mut self) {
+        (self.window, self.doubling) = (SMALLEST, true);
+    }
+}

@@ -1,0 +1,121 @@
+//! What the acks reveal about the link: how long it is, whether it is full, and how it loses packets.
+
+use std::time::{Duration, Instant};
+
+/// The shortest round trip is forgotten after one to two of these, in case the route has changed.
+const SHORTEST_LASTS: Duration = Duration::from_secs(3);
+
+/// The round trip, smoothed as TCP does it (RFC 6298).
+#[derive(Debug)]
+pub struct RoundTrip {
+    smoothed: Option<Duration>,
+    wobble: Duration,
+    /// The shortest in this period and in the one before: the link with nothing queued on it.
+    shortest: [Duration; 2],
+    period_began: Instant,
+}
+
+impl RoundTrip {
+    pub fn new(now: Instant) -> Self {
+        Self { smoothed: None, wobble: Duration::ZERO, shortest: [Duration::MAX; 2], period_began: now }
+    }
+
+    pub fn record(&mut self, sample: Duration, now: Instant) {
+        (self.smoothed, self.wobble) = match self.smoothed {
+            None => (Some(sample), sample / 4),
+            Some(old) => (Some((old * 7 + sample) / 8), (self.wobble * 7 + old.abs_diff(sample)) / 8),
+        };
+        if now - self.period_began > SHORTEST_LASTS {
+            (self.shortest, self.period_began) = ([sample, self.shortest[0]], now);
+        }
+        self.shortest[0] = self.shortest[0].min(sample);
+    }
+
+    pub fn measured(&self) -> Option<Duration> {
+        self.smoothed
+    }
+
+    /// The measured round trip, or a cautious guess until there is one.
+    pub fn usual(&self) -> Duration {
+        self.smoothed.unwrap_or(Duration::from_millis(200))
+    }
+
+    /// A round trip that only a lost packet would exceed.
+    pub fn longest(&self) -> Duration {
+        self.usual() + self.wobble * 4
+    }
+
+    /// Whether packets are waiting in a queue somewhere: the round trip has grown by more than jitter explains.
+    pub fn is_queueing(&self) -> bool {
+        let shortest = self.shortest[0].min(self.shortest[1]);
+        let margin = (shortest / 8).max(Duration::from_millis(5)) + self.wobble * 4;
+        self.usual().saturating_sub(shortest) > margin
+    }
+}
+
+/// The chance that we accept of every copy of a message being lost. Each such message holds up a round trip's worth
+/// of others, so this is well below the one in a hundred that a player notices.
+const ALL_COPIES_LOST: f32 = 0.0006;
+const MAX_REPEATS: u8 = 8;
+
+#[derive(Debug)]
+pub struct Loss {
+    /// The share of packets that are lost.
+    overall: Average,
+    /// The same for packets that follow a lost one. Where loss comes in bursts, it is far higher.
+    after_a_loss: Average,
+    last_was_lost: bool,
+}
+
+impl Loss {
+    pub fn new() -> Self {
+        Self { overall: Average::new(32.0, 256.0), after_a_loss: Average::new(8.0, 48.0), last_was_lost: false }
+    }
+
+    pub fn record(&mut self, lost: bool) {
+        self.overall.record(lost);
+        if self.last_was_lost {
+            self.after_a_loss.record(lost);
+        }
+        self.last_was_lost = lost;
+    }
+
+    pub fn share(&self) -> f32 {
+        self.overall.value
+    }
+
+    /// How many of the following packets should carry a copy of each message.
+    pub fn repeats(&self) -> u8 {
+        let next_lost_too = self.after_a_loss.value.max(self.overall.value);
+        let (mut all_lost, mut repeats) = (self.overall.value, 0);
+        while all_lost > ALL_COPIES_LOST && repeats < MAX_REPEATS {
+            all_lost *= next_lost_too;
+            repeats += 1;
+        }
+        repeats
+    }
+}
+
+/// How often something has happened lately.
+#[derive(Debug)]
+struct Average {
+    value: f32,
+    samples: f32,
+    memory: f32,
+}
+
+impl Average {
+    /// Starts as if it had not happened in `samples` tries, so that one early mishap does not read as 100%.
+    fn new(samples: f32, memory: f32) -> Self {
+        Self { value: 0.0, samples, memory }
+    }
+
+    fn record(&mut self, happened: bool) {
+        self.samples = self.memory.min(self.samples + 1.0);
+        self.value += (f32::from(happened) - self.value) / self.samples;
+        // Left to fade for ever, it would reach the tiny floats that processors are slow at.
+        if self.value < 1e-6 {
+            self.value = 0.0;
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! The data packets of an open connection: what goes into each, and what each one that arrives sets off.
+//!
+//! This is where the parts meet. Acks settle the fate of packets, fates feed the estimates, and the estimates decide
+//! how much may be sent and how often it is repeated.
+
+use std::time::{Duration, Instant};
+
+use super::acks::{ACK_DELAY, Received, Sent, SentPacket};
+use super::congestion::Congestion;
+use super::estimate::{Loss, RoundTrip};
+use super::packet::{Ack, Chunks, Header};
+use super::reorder::Reorderer;
+use super::resend::Resender;
+use super::unreliable::{UnreliableReceiver, UnreliableSender};
+use crate::transport::{Delivery, DisconnectReason, Stats, earliest};
+
+/// How long a repeat waits for a ride before it gets a packet of its own. Longer than a tick at 30 Hz.
+const REPEAT_DELAY: Duration = Duration::from_millis(40);
+/// The wait for an ack doubles each time it runs out, up to this.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub struct Exchange {
+    received: Received,
+    sent: Sent,
+    round_trip: RoundTrip,
+    loss: Loss,
+    congestion: Congestion,
+    resender: Resender,
+    reorderer: Reorderer,
+    unreliable_out: UnreliableSender,
+    unreliable_in: UnreliableReceiver,
+    last_sent: Instant,
+    heartbeat: Duration,
+    heartbeat_due: Instant,
+    /// Since when reliable chunks have been out with none acked, and how many timeouts in a row came before that.
+    waiting_since: Instant,
+    timeouts: u32,
+}
+
+impl Exchange {
+    pub fn new(heartbeat: Duration, now: Instant) -> Self {
+        Self {
+            received: Received::new(now),
+            sent: Sent::default(),
+            round_trip: RoundTrip::new(now),
+            loss: Loss::new(),
+            congestion: Congestion::new(),
+            resender: Resender::default(),
+            reorderer: Reorderer::default(),
+            unreliable_out: UnreliableSender::default(),
+            unreliable_in: UnreliableReceiver::default(),
+            last_sent: now,
+            heartbeat,
+            // The first heartbeat tells a client that it is in, and gives both ends a round trip.
+            heartbeat_due: now,
+            waiting_since: now,
+            timeouts: 0,
+        }
+    }
+
+    #[inline]
+    pub fn send(&mut self, delivery: Delivery, message: &[u8]) {
+        match delivery {
+            Delivery::Reliable => self.resender.push(message),
+            Delivery::Unreliable | Delivery::Newest => self.unreliable_out.push(delivery, message),
+        }
+    }
+
+    /// Fills `body` and returns the header to go with it, if there is any reason to send a packet now.
+    pub fn next_packet(&mut self, body: &mut Vec<u8>, closing: bool, now: Instant) -> Option<Header> {
+        if !self.has_work() && self.deadline() > now {
+            return None;
+        }
+        let timed_out = self.resend_deadline().is_some_and(|at| at <= now);
+        if timed_out {
+            self.on_timeout();
+        }
+        if timed_out || !self.resender.awaits_ack() {
+            self.waiting_since = now;
+        }
+        let (number, window) = (self.sent.next_number(), self.congestion.window());
+
+        // Unreliable messages go first and ignore the window: late, they would be worthless.
+        body.clear();
+        self.unreliable_out.fill(body);
+        self.resender.plan_repeats(self.repeats(), now);
+        let reliable = self.resender.fill(body, number, window, now);
+
+        let is_heartbeat = body.is_empty() && self.heartbeat_due <= now;
+        if is_heartbeat {
+            self.shrink();
+        }
+        if is_heartbeat || !body.is_empty() {
+            self.heartbeat_due = now + self.heartbeat;
+        }
+        let is_waiting = closing || self.timeouts > 0 || self.resender.is_pressed(window);
+        let header = Header {
+            number: number as u16,
+            ack: self.received.take_ack(now),
+            first_reliable: reliable.start as u16,
+            hurry: is_heartbeat || (is_waiting && !reliable.is_empty()),
+            any_order: false,
+        };
+        let window_in_use = !reliable.is_empty() && self.resender.would_fill(window);
+        self.sent.push(SentPacket { number, at: now, reliable, window_in_use, acked: false });
+        self.last_sent = now;
+        Some(header)
+    }
+
+    pub fn receive(
+        &mut self,
+        header: Header,
+        chunks: Chunks<'_>,
+        now: Instant,
+        mut deliver: impl FnMut(Delivery, &[u8]),
+    ) -> Result<(), DisconnectReason> {
+        if self.received.insert(header.number, now).is_none() {
+            return Ok(());
+        }
+        // A bare ack is not acked, or two idle ends would answer each other for ever.
+        if header.hurry || !chunks.0.is_empty() {
+            self.received.ack_by(if header.hurry { now } else { now + ACK_DELAY });
+        }
+        self.on_ack(header.ack, now);
+
+        let mut number = header.first_reliable;
+        for chunk in chunks {
+            let mut deliver = |bytes: &[u8]| {
+                if !bytes.is_empty() {
+                    deliver(chunk.delivery, bytes);
+                }
+            };
+            if chunk.delivery == Delivery::Reliable {
+                self.reorderer.receive(number, chunk, &mut deliver)?;
+                number = number.wrapping_add(1);
+            } else {
+                self.unreliable_in.receive(chunk, &mut deliver);
+            }
+        }
+        Ok(())
+    }
+
+    fn on_ack(&mut self, ack: Ack, now: Instant) {
+        let queueing = self.round_trip.is_queueing();
+        let sample = self.sent.apply(ack, now, |packet| {
+            let bytes = self.resender.on_acked(packet);
+            self.congestion.on_acked(packet, bytes, queueing);
+            if bytes > 0 {
+                (self.waiting_since, self.timeouts) = (now, 0);
+            }
+        });
+        if let Some(sample) = sample {
+            self.round_trip.record(sample, now);
+        }
+        while let Some(packet) = self.sent.pop_settled(self.round_trip.usual()) {
+            self.loss.record(!packet.acked);
+            if !packet.acked {
+                self.resender.on_lost(&packet);
+                self.congestion.on_lost(&packet, self.sent.next_number(), queueing);
+            }
+        }
+    }
+
+    fn on_timeout(&mut self) {
+        self.resender.on_timeout();
+        self.timeouts += 1;
+        if self.timeouts == 3 {
+            self.congestion.on_outage();
+        }
+    }
+
+    /// On a full link, repeats would cause the very loss that they are meant to hide.
+    fn repeats(&self) -> u8 {
+        if self.round_trip.is_queueing() { 0 } else { self.loss.repeats() }
+    }
+
+    /// Whether something is ready to go without waiting for a timer.
+    pub fn has_work(&self) -> bool {
+        self.unreliable_out.queue.len() > 0 || self.resender.has_work(self.congestion.window()) || self.is_ack_urgent()
+    }
+
+    /// When a packet must leave even if there is nothing new to say.
+    pub fn deadline(&self) -> Instant {
+        let owes_repeats = self.resender.awaits_ack() && self.resender.owes_repeats(self.repeats());
+        let repeat = owes_repeats.then(|| self.last_sent + REPEAT_DELAY);
+        let soonest = earliest([self.received.ack_due, self.resend_deadline(), repeat]);
+        soonest.map_or(self.heartbeat_due, |at| at.min(self.heartbeat_due))
+    }
+
+    fn resend_deadline(&self) -> Option<Instant> {
+        self.resender.awaits_ack().then(|| {
+            let patience = self.patience();
+            self.waiting_since + (patience * (1 << self.timeouts.min(5))).min(LONGEST_BACKOFF).max(patience)
+        })
+    }
+
+    /// How long an answer can take when nothing is lost.
+    pub fn patience(&self) -> Duration {
+        self.round_trip.longest() + ACK_DELAY + super::TIMER_STEP * 2
+    }
+
+    pub fn ack_at_once(&mut self, now: Instant) {
+        self.received.ack_by(now);
+    }
+
+    pub fn is_ack_urgent(&self) -> bool {
+        self.received.is_ack_urgent()
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.sent.is_exhausted()
+    }
+
+    #[inline]
+    pub fn queued_bytes(&self) -> usize {
+        self.resender.queued_bytes() + self.unreliable_out.queue.len()
+    }
+
+    /// The figures that the exchange knows. The byte counts are the connection's.
+    pub fn stats(&self) -> Stats {
+        Stats {
+            round_trip: self.round_trip.measured(),
+            loss: self.round_trip.measured().map(|_| self.loss.share()),
+            resent: Some(self.resender.resent),
+            queued_bytes: self.queued_bytes(),
+            ..Stats::default()
+        }
+    }
+
+    fn shrink(&mut self) {
+        self.sent.shrink();
+        self.resender.shrink();
+        self.unreliable_out.queue.shrink();
+    }
+}

@@ -1,0 +1,54 @@
+//! Who may come in. Anyone can put any sender's address on a datagram, so a client must first show that it can
+//! *receive* at its address.
+//!
+//! ```text
+//! client                              server
+//!   Connect (no cookie)   17 bytes ──▶   remembers nothing
+//!                      ◀── 13 bytes      Challenge (cookie)
+//!   Connect (cookie)      17 bytes ──▶   works the cookie out again: it matches, so now there is a peer
+//!                      ◀──               Data
+//! ```
+//!
+//! A forged request thus costs the server no memory, and sends its victim fewer bytes than the forger spent.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::packet::Session;
+
+/// Cookies change this often. A client whose cookie has just gone stale is simply challenged again.
+const COOKIE_LASTS: Duration = Duration::from_secs(30);
+const ENDED_REMEMBERED: usize = 256;
+
+#[derive(Debug, Default)]
+pub struct Doorkeeper {
+    /// A hash function with a random key, which outsiders therefore cannot compute.
+    secret: RandomState,
+    sessions_made: u64,
+    ended: VecDeque<Session>,
+}
+
+impl Doorkeeper {
+    pub fn new_session(&mut self) -> Session {
+        self.sessions_made += 1;
+        Session(self.secret.hash_one(self.sessions_made) as u32)
+    }
+
+    /// `replaces` is the session that the address has now, if any. With it in the cookie, a restarted client can take
+    /// over from its old self, and a late packet of the old self cannot take the address back.
+    pub fn cookie(&self, from: SocketAddr, session: Session, replaces: Option<Session>, uptime: Duration) -> u64 {
+        self.secret.hash_one((from, session, replaces, uptime.as_secs() / COOKIE_LASTS.as_secs()))
+    }
+
+    /// Notes a session that is over, so that a late copy of its `Connect` does not raise a ghost.
+    pub fn note_ended(&mut self, session: Session) {
+        self.ended.truncate(ENDED_REMEMBERED - 1);
+        self.ended.push_front(session);
+    }
+
+    pub fn has_ended(&self, session: Session) -> bool {
+        self.ended.contains(&session)
+    }
+}

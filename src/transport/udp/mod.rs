@@ -1,0 +1,40 @@
+//! [`TransportUdp`]: connections, and three kinds of delivery, built on datagrams that promise nothing.
+//!
+//! Read it from the wire upwards. Only the last two rows know of sockets, and nothing reads a clock.
+//!
+//! | File | Its one idea |
+//! |---|---|
+//! | `packet.rs` | the bytes of a datagram |
+//! | `acks.rs` | number every packet, and report which arrived |
+//! | `resend.rs`, `reorder.rs` | reliable messages: the sender keeps them, the receiver lines them up |
+//! | `unreliable.rs` | messages that are sent once |
+//! | `estimate.rs`, `congestion.rs` | measure the link, to know how much to repeat and when to hold back |
+//! | `exchange.rs` | all of those together: what goes into the next packet |
+//! | `handshake.rs`, `connection.rs` | hello, heartbeat and goodbye |
+//! | `transport.rs`, `route.rs` | many connections behind the [`Transport`](super::Transport) trait |
+//! | `sockets.rs` | the system calls |
+
+mod acks;
+mod congestion;
+mod connection;
+mod estimate;
+mod exchange;
+mod handshake;
+mod packet;
+mod queue;
+mod reorder;
+mod resend;
+mod route;
+mod sockets;
+mod transport;
+mod unreliable;
+mod worklist;
+
+use std::time::Duration;
+
+pub use packet::MAX_DATAGRAM;
+pub use sockets::{MioSockets, Sockets};
+pub use transport::TransportUdp;
+
+/// Timers ring on multiples of this, so that a thousand peers' timers share a wake-up instead of causing one each.
+const TIMER_STEP: Duration = Duration::from_millis(10);

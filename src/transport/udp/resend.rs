@@ -1,0 +1,214 @@
+//! The sending end of reliable delivery: keep each chunk until it is acked, and send it again if need be.
+//!
+//! There are two reasons to send a chunk again. A *resend* follows news of a loss, which takes a round trip to come.
+//! A *repeat* does not wait for news: it rides in the next few packets, in case. Repeats are what beats TCP.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::acks::SentPacket;
+use super::packet::{DATA_HEADER, MAX_DATAGRAM};
+use super::queue::ChunkQueue;
+use super::reorder::{WINDOW_BYTES, WINDOW_CHUNKS};
+use crate::transport::Delivery;
+
+const MAX_BODY: usize = MAX_DATAGRAM - DATA_HEADER;
+/// Only the newest chunks, up to this many bytes, are repeated. It caps what repeating can cost.
+const REPEAT_BYTES: u64 = 2 * MAX_DATAGRAM as u64;
+/// Copies that leave together tend to be lost together.
+const REPEAT_SPACING: Duration = Duration::from_millis(3);
+
+/// A chunk that has been sent at least once.
+#[derive(Debug)]
+struct Tracked {
+    place: Range<u64>,
+    state: State,
+    /// Copies sent since it was new, or since it was last found lost.
+    copies: u8,
+    last_packet: u64,
+    last_sent: Instant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    InFlight,
+    Lost,
+    Acked,
+}
+
+impl Tracked {
+    fn size(&self) -> usize {
+        (self.place.end - self.place.start) as usize
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Resender {
+    queue: ChunkQueue,
+    /// From the oldest chunk that is not acked to the newest that was sent.
+    tracked: VecDeque<Tracked>,
+    /// The number of `tracked[0]`.
+    oldest: u64,
+    /// Where the chunks that were never sent begin.
+    unsent: u64,
+    /// Chunks to send again, for either reason.
+    again: BTreeSet<u64>,
+    bytes_in_flight: usize,
+    pub resent: u64,
+}
+
+impl Resender {
+    #[inline]
+    pub fn push(&mut self, message: &[u8]) {
+        self.queue.push(Delivery::Reliable, 0, message);
+    }
+
+    /// Adds a run of consecutive chunks to the `body` of packet number `packet`, and returns their numbers.
+    pub fn fill(&mut self, body: &mut Vec<u8>, packet: u64, window: usize, now: Instant) -> Range<u64> {
+        let first = self.again.first().copied().unwrap_or(self.next_number());
+        let mut number = first;
+        while let Some(place) = self.sendable(number, window) {
+            let bytes = self.queue.bytes(place.clone());
+            if body.len() + bytes.len() > MAX_BODY {
+                break;
+            }
+            body.extend_from_slice(bytes);
+            if number == self.next_number() {
+                self.bytes_in_flight += bytes.len();
+                self.unsent = place.end;
+                let state = State::InFlight;
+                self.tracked.push_back(Tracked { place, state, copies: 1, last_packet: packet, last_sent: now });
+            } else {
+                self.again.remove(&number);
+                self.put_in_flight(number);
+                let chunk = &mut self.tracked[(number - self.oldest) as usize];
+                (chunk.copies, chunk.last_packet, chunk.last_sent) = (chunk.copies.saturating_add(1), packet, now);
+            }
+            number += 1;
+        }
+        first..number
+    }
+
+    pub fn has_work(&self, window: usize) -> bool {
+        self.sendable(self.again.first().copied().unwrap_or(self.next_number()), window).is_some()
+    }
+
+    /// Where chunk `number` lies, if it needs sending and both the link and the receiver have room for it.
+    #[inline]
+    fn sendable(&self, number: u64, window: usize) -> Option<Range<u64>> {
+        let link_has_room = self.bytes_in_flight < window;
+        if let Some(chunk) = self.tracked.get((number - self.oldest) as usize) {
+            let may_go = self.again.contains(&number) && (chunk.state == State::InFlight || link_has_room);
+            return may_go.then(|| chunk.place.clone());
+        }
+        let place = self.queue.chunk_at(self.unsent)?;
+        let receiver_has_room = number - self.oldest < WINDOW_CHUNKS && place.end - self.queue.front() <= WINDOW_BYTES;
+        (link_has_room && receiver_has_room).then_some(place)
+    }
+
+    /// Returns how many bytes this packet is the first to get across.
+    pub fn on_acked(&mut self, packet: &SentPacket) -> usize {
+        let mut bytes = 0;
+        for number in packet.reliable.start.max(self.oldest)..packet.reliable.end {
+            let chunk = &mut self.tracked[(number - self.oldest) as usize];
+            if std::mem::replace(&mut chunk.state, State::Acked) == State::InFlight {
+                bytes += chunk.size();
+            }
+            self.again.remove(&number);
+        }
+        self.bytes_in_flight -= bytes;
+        while let Some(chunk) = self.tracked.pop_front_if(|chunk| chunk.state == State::Acked) {
+            self.oldest += 1;
+            self.queue.discard_to(chunk.place.end);
+        }
+        bytes
+    }
+
+    pub fn on_lost(&mut self, packet: &SentPacket) {
+        for number in packet.reliable.start.max(self.oldest)..packet.reliable.end {
+            let chunk = &mut self.tracked[(number - self.oldest) as usize];
+            // If a later packet has a copy, that one may yet arrive.
+            if chunk.state == State::InFlight && chunk.last_packet == packet.number {
+                (chunk.state, chunk.copies) = (State::Lost, 0);
+                self.bytes_in_flight -= chunk.size();
+                self.again.insert(number);
+                self.resent += 1;
+            }
+        }
+    }
+
+    /// No ack has come for too long. Sends the oldest packet's worth again: its ack will show what else is missing.
+    pub fn on_timeout(&mut self) {
+        let end = self.queue.front() + MAX_BODY as u64;
+        for index in 0..self.tracked.partition_point(|chunk| chunk.place.end <= end) {
+            if self.tracked[index].state != State::Acked {
+                let number = self.oldest + index as u64;
+                self.tracked[index].copies = 0;
+                self.resent += u64::from(self.again.insert(number));
+                self.put_in_flight(number);
+            }
+        }
+    }
+
+    fn put_in_flight(&mut self, number: u64) {
+        let chunk = &mut self.tracked[(number - self.oldest) as usize];
+        if std::mem::replace(&mut chunk.state, State::InFlight) == State::Lost {
+            self.bytes_in_flight += chunk.size();
+        }
+    }
+
+    /// Marks the recent chunks that have not had their `repeats` yet, for the packet that is about to leave.
+    pub fn plan_repeats(&mut self, repeats: u8, now: Instant) {
+        let mut again = std::mem::take(&mut self.again);
+        for (number, chunk) in self.short_of(repeats) {
+            if chunk.last_sent + REPEAT_SPACING <= now {
+                again.insert(number);
+            }
+        }
+        self.again = again;
+    }
+
+    pub fn owes_repeats(&self, repeats: u8) -> bool {
+        self.short_of(repeats).next().is_some()
+    }
+
+    fn short_of(&self, repeats: u8) -> impl Iterator<Item = (u64, &Tracked)> {
+        let newest_first = (self.oldest..self.next_number()).rev().zip(self.tracked.iter().rev());
+        // Measured from the end of the queue, so that a backlog leaves nothing to repeat: new data comes first.
+        newest_first
+            .take_while(move |(_, chunk)| repeats > 0 && self.queue.end() - chunk.place.start <= REPEAT_BYTES)
+            .filter(move |(_, chunk)| chunk.state == State::InFlight && chunk.copies <= repeats)
+    }
+
+    /// Whether acks are what we are waiting for: half of the link's window or of the receiver's is taken.
+    pub fn is_pressed(&self, window: usize) -> bool {
+        self.bytes_in_flight * 2 >= window.min(WINDOW_BYTES as usize)
+            || self.tracked.len() as u64 * 2 >= WINDOW_CHUNKS
+            || (self.unsent - self.queue.front()) * 2 >= WINDOW_BYTES
+    }
+
+    /// Whether there is enough to send, now or in flight, to put `window` to the test.
+    pub fn would_fill(&self, window: usize) -> bool {
+        self.queue.len().min(WINDOW_BYTES as usize) * 2 >= window
+    }
+
+    pub fn awaits_ack(&self) -> bool {
+        !self.tracked.is_empty()
+    }
+
+    #[inline]
+    pub fn queued_bytes(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn shrink(&mut self) {
+        self.queue.shrink();
+        self.tracked.shrink_to_fit();
+    }
+
+    #[inline]
+    fn next_number(&self) -> u64 {
+        self.oldest + self.tracked.len() as u64
+    }
+}

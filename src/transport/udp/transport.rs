@@ -1,0 +1,231 @@
+//! Many connections behind the [`Transport`] trait: a server's share one socket, and each client's has its own.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use slab::Slab;
+
+use super::TIMER_STEP;
+use super::connection::Connection;
+use super::handshake::Doorkeeper;
+use super::sockets::{MioSockets, Sockets};
+use super::worklist::Worklist;
+use crate::transport::{
+    Config, Delivery, Event, PeerId, SendError, Stats, Timers, Transport, TransportKind, check_length,
+};
+
+/// Datagrams to one peer in one flush. The rest go next turn, after the others have had theirs.
+const SENDS_PER_TURN: usize = 64;
+
+/// Connections over UDP. See the [module](super) for how they work.
+#[derive(Debug)]
+pub struct TransportUdp<S: Sockets = MioSockets> {
+    pub(super) sockets: S,
+    pub(super) config: Config,
+    /// What each socket is for.
+    pub(super) ports: Slab<Port>,
+    pub(super) peers: Slab<Peer>,
+    pub(super) doorkeeper: Doorkeeper,
+    /// Sockets that may have more to read, peers that may have something to send, and peers whose end is not yet told.
+    pub(super) readable: Worklist,
+    pub(super) dirty: Worklist,
+    ended: Worklist,
+    timers: Timers,
+    /// The first and the latest time that we were told.
+    clock: Option<(Instant, Instant)>,
+    body: Vec<u8>,
+    pub(super) datagram: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub(super) enum Port {
+    /// UDP has no `accept`: the sender's address is all that tells a server's peers apart.
+    Server {
+        is_listening: bool,
+        slots: HashMap<SocketAddr, usize>,
+    },
+    Client {
+        slot: usize,
+        is_refused: bool,
+    },
+}
+
+#[derive(Debug)]
+pub(super) struct Peer {
+    pub id: PeerId,
+    pub socket: usize,
+    pub remote: SocketAddr,
+    pub client_port: u16,
+    pub connection: Connection,
+}
+
+impl TransportUdp {
+    /// A transport on the system's sockets. It needs one of `tokens` to listen, and one for each `connect`.
+    pub fn new(registry: &mio::Registry, tokens: Range<usize>, config: Config) -> io::Result<Self> {
+        Ok(Self::over(MioSockets::new(registry, tokens)?, config))
+    }
+}
+
+impl<S: Sockets> TransportUdp<S> {
+    /// The same transport on other sockets, such as a simulator's.
+    pub fn over(sockets: S, config: Config) -> Self {
+        Self {
+            sockets,
+            config,
+            ports: Slab::new(),
+            peers: Slab::new(),
+            doorkeeper: Doorkeeper::default(),
+            readable: Worklist::default(),
+            dirty: Worklist::default(),
+            ended: Worklist::default(),
+            timers: Timers::default(),
+            clock: None,
+            body: Vec::new(),
+            datagram: Vec::new(),
+        }
+    }
+
+    pub(super) fn add_peer(&mut self, socket: usize, remote: SocketAddr, port: u16, connection: Connection) -> PeerId {
+        let id = PeerId::new(TransportKind::Udp, self.peers.vacant_key());
+        self.dirty.add(self.peers.insert(Peer { id, socket, remote, client_port: port, connection }));
+        id
+    }
+
+    /// Sends up to `most` datagrams for one peer, and returns whether that was all that it had.
+    pub(super) fn transmit(&mut self, slot: usize, most: usize, now: Instant) -> bool {
+        let peer = &mut self.peers[slot];
+        for _ in 0..most {
+            if !peer.connection.transmit(&mut self.body, &mut self.datagram, now) {
+                return true;
+            }
+            if let Err(error) = self.sockets.send_to(peer.socket, &self.datagram, peer.remote) {
+                self.ports[peer.socket].note(&error);
+                self.readable.add(peer.socket);
+            }
+        }
+        false
+    }
+
+    /// Notes the time, and returns how long this transport has been running.
+    pub(super) fn uptime(&mut self, now: Instant) -> Duration {
+        let (first, latest) = self.clock.get_or_insert((now, now));
+        *latest = now;
+        now - *first
+    }
+
+    fn set_timer(&mut self, slot: usize, at: Instant) {
+        let first = self.clock.map_or(at, |(first, _)| first);
+        let step = TIMER_STEP.as_nanos() as u64;
+        self.timers
+            .ring_by(slot, first + Duration::from_nanos(((at - first).as_nanos() as u64).next_multiple_of(step)));
+    }
+
+    fn peer_mut(&mut self, id: PeerId) -> Option<&mut Peer> {
+        self.peers.get_mut(id.slot()).filter(|peer| peer.id == id)
+    }
+}
+
+impl Port {
+    /// A closed port comes back as an error on whichever call is next. A server cannot tell whose port it was.
+    pub(super) fn note(&mut self, error: &io::Error) {
+        if let Self::Client { is_refused, .. } = self {
+            *is_refused |= error.kind() == io::ErrorKind::ConnectionRefused;
+        }
+    }
+}
+
+impl<S: Sockets> Transport for TransportUdp<S> {
+    fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let address = self.sockets.bind(self.ports.vacant_key(), address)?;
+        self.ports.insert(Port::Server { is_listening: true, slots: HashMap::new() });
+        Ok(address)
+    }
+
+    fn stop_listening(&mut self) {
+        // The peers still need the socket, so it stays until the last of them has gone.
+        self.ports.retain(|socket, port| {
+            let Port::Server { is_listening, slots } = port else { return true };
+            *is_listening = false;
+            if slots.is_empty() {
+                self.sockets.close(socket);
+            }
+            !slots.is_empty()
+        });
+    }
+
+    fn connect(&mut self, server: SocketAddr, now: Instant) -> io::Result<PeerId> {
+        self.uptime(now);
+        let local = self.sockets.connect(self.ports.vacant_key(), server)?;
+        let socket = self.ports.insert(Port::Client { slot: self.peers.vacant_key(), is_refused: false });
+        let connection = Connection::to_server(self.doorkeeper.new_session(), self.config, now);
+        Ok(self.add_peer(socket, server, local.port(), connection))
+    }
+
+    fn disconnect(&mut self, id: PeerId, now: Instant) {
+        if let Some(peer) = self.peer_mut(id) {
+            peer.connection.close(now);
+            self.dirty.add(id.slot());
+        }
+    }
+
+    #[inline]
+    fn send(&mut self, id: PeerId, delivery: Delivery, message: &[u8]) -> Result<(), SendError> {
+        check_length(message)?;
+        let outcome = self.peer_mut(id).ok_or(SendError::NotConnected)?.connection.send(delivery, message);
+        self.dirty.add(id.slot());
+        outcome
+    }
+
+    fn receive(&mut self, ready: &mio::Events, now: Instant, on_event: &mut dyn FnMut(Event<'_>)) {
+        self.uptime(now);
+        self.sockets.ready(ready, &mut |socket| self.readable.add(socket));
+        for _ in 0..self.readable.len() {
+            if let Some(socket) = self.readable.pop() {
+                self.read(socket, now, on_event);
+            }
+        }
+        // Timers run after reading, so that a loop that was held up does not blame its peers for the silence.
+        while let Some(slot) = self.timers.pop_due(now) {
+            if let Some(peer) = self.peers.get_mut(slot) {
+                peer.connection.advance(now);
+                self.dirty.add(slot);
+                self.remove_if_ended(slot, on_event);
+            }
+        }
+        while let Some(slot) = self.ended.pop() {
+            self.remove_if_ended(slot, on_event);
+        }
+    }
+
+    fn flush(&mut self, now: Instant) {
+        self.uptime(now);
+        for _ in 0..self.dirty.len() {
+            let Some(slot) = self.dirty.pop().filter(|&slot| self.peers.contains(slot)) else { continue };
+            if !self.transmit(slot, SENDS_PER_TURN, now) {
+                self.dirty.add(slot);
+            } else if let Some(at) = self.peers[slot].connection.deadline() {
+                self.set_timer(slot, at);
+            } else {
+                self.ended.add(slot);
+            }
+        }
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        if self.readable.len() + self.dirty.len() + self.ended.len() > 0 {
+            return self.clock.map(|(_, latest)| latest);
+        }
+        self.timers.next_deadline().filter(|_| !self.peers.is_empty())
+    }
+
+    fn peers(&self) -> Vec<PeerId> {
+        self.peers.iter().filter(|(_, peer)| peer.connection.is_connected()).map(|(_, peer)| peer.id).collect()
+    }
+
+    fn stats(&self, id: PeerId) -> Option<Stats> {
+        self.peers.get(id.slot()).filter(|peer| peer.id == id).map(|peer| peer.connection.stats())
+    }
+}
