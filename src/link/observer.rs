@@ -2,16 +2,13 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::Fate;
 use crate::transport::TransportKind;
 
 /// How much of a datagram a log line shows.
 pub(super) const PREVIEW_BYTES: usize = 40;
-
-/// Past this many drops in a second the rest are only counted, so that a crowd of bots cannot flood the log.
-const DROP_LINES_A_SECOND: u64 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -83,13 +80,11 @@ pub type Tap = Box<dyn FnMut(&Packet<'_>) + Send>;
 pub(super) struct Observer {
     stats: Arc<Mutex<WireStats>>,
     tap: Option<Tap>,
-    second_began: Instant,
-    drops_this_second: u64,
 }
 
 impl Observer {
     pub fn new(stats: Arc<Mutex<WireStats>>, tap: Option<Tap>) -> Self {
-        Self { stats, tap, second_began: Instant::now(), drops_this_second: 0 }
+        Self { stats, tap }
     }
 
     pub fn see(&mut self, packet: &Packet<'_>) {
@@ -100,7 +95,7 @@ impl Observer {
         stats.overflowed += u64::from(packet.fate == Fate::Overflowed);
         drop(stats);
         if packet.fate != Fate::Queued {
-            self.log_drop(packet);
+            log_drop(packet);
         }
         if let Some(tap) = &mut self.tap {
             tap(packet);
@@ -110,39 +105,19 @@ impl Observer {
     pub fn missed(&mut self, packets: u64) {
         self.stats.lock().unwrap().missed += packets;
     }
-
-    fn log_drop(&mut self, packet: &Packet<'_>) {
-        if packet.at - self.second_began >= Duration::from_secs(1) {
-            self.end_second();
-            self.second_began = packet.at;
-        }
-        self.drops_this_second += 1;
-        if self.drops_this_second > DROP_LINES_A_SECOND {
-            return;
-        }
-        let Packet { client_port: conn, protocol: proto, direction: dir, len, .. } = *packet;
-        let cause = if packet.fate == Fate::Lost { "loss" } else { "full" };
-        let modelled = packet.captured.is_none();
-        match (proto, packet.offset) {
-            (TransportKind::Udp, _) => {
-                let data = String::from_utf8_lossy(packet.preview);
-                log::info!(target: "link", conn, proto:%, dir:%, len, data:%, cause; "drop");
-            }
-            (_, Some(offset)) => log::info!(target: "link", conn, proto:%, dir:%, len, offset, cause, modelled; "drop"),
-            (_, None) => log::info!(target: "link", conn, proto:%, dir:%, len, cause, modelled; "drop"),
-        }
-    }
-
-    fn end_second(&mut self) {
-        let drops = std::mem::take(&mut self.drops_this_second).saturating_sub(DROP_LINES_A_SECOND);
-        if drops > 0 {
-            log::info!(target: "link", drops; "unlogged");
-        }
-    }
 }
 
-impl Drop for Observer {
-    fn drop(&mut self) {
-        self.end_second();
+/// A crowd of bots makes many of these lines. Thinning them out is the logger's job, as for any other kind of line.
+fn log_drop(packet: &Packet<'_>) {
+    let Packet { client_port: conn, protocol: proto, direction: dir, len, .. } = *packet;
+    let cause = if packet.fate == Fate::Lost { "loss" } else { "full" };
+    let modelled = packet.captured.is_none();
+    match (proto, packet.offset) {
+        (TransportKind::Udp, _) => {
+            let data = format_args!("\"{}\"", packet.preview.escape_ascii());
+            log::info!(target: "link", conn, proto:%, dir:%, len, data:%, cause; "drop");
+        }
+        (_, Some(offset)) => log::info!(target: "link", conn, proto:%, dir:%, len, offset, cause, modelled; "drop"),
+        (_, None) => log::info!(target: "link", conn, proto:%, dir:%, len, cause, modelled; "drop"),
     }
 }
