@@ -13,14 +13,24 @@ pub struct RoundTrip {
     /// The shortest in this period and in the one before: the link with nothing queued on it.
     shortest: [Duration; 2],
     period_began: Instant,
+    /// How far one sample usually is from the last. Unlike `wobble`, it stays small while a queue grows steadily.
+    jitter: Duration,
+    last: Duration,
+    /// Samples in a row that were too long for jitter to explain.
+    long_ones: u32,
 }
 
 impl RoundTrip {
     pub fn new(now: Instant) -> Self {
-        Self { smoothed: None, wobble: Duration::ZERO, shortest: [Duration::MAX; 2], period_began: now }
+        let (wobble, jitter, last) = Default::default();
+        Self { smoothed: None, wobble, shortest: [Duration::MAX; 2], period_began: now, jitter, last, long_ones: 0 }
     }
 
     pub fn record(&mut self, sample: Duration, now: Instant) {
+        if self.smoothed.is_some() {
+            self.jitter = (self.jitter * 15 + self.last.abs_diff(sample)) / 16;
+        }
+        self.last = sample;
         (self.smoothed, self.wobble) = match self.smoothed {
             None => (Some(sample), sample / 4),
             Some(old) => (Some((old * 7 + sample) / 8), (self.wobble * 7 + old.abs_diff(sample)) / 8),
@@ -29,6 +39,10 @@ impl RoundTrip {
             (self.shortest, self.period_began) = ([sample, self.shortest[0]], now);
         }
         self.shortest[0] = self.shortest[0].min(sample);
+
+        let shortest = self.shortest[0].min(self.shortest[1]);
+        let margin = (shortest / 8).max(Duration::from_millis(5)) + self.jitter * 4;
+        self.long_ones = if sample > shortest + margin { self.long_ones.saturating_add(1) } else { 0 };
     }
 
     pub fn measured(&self) -> Option<Duration> {
@@ -47,16 +61,14 @@ impl RoundTrip {
 
     /// Whether packets are waiting in a queue somewhere: the round trip has grown by more than jitter explains.
     pub fn is_queueing(&self) -> bool {
-        let shortest = self.shortest[0].min(self.shortest[1]);
-        let margin = (shortest / 8).max(Duration::from_millis(5)) + self.wobble * 4;
-        self.usual().saturating_sub(shortest) > margin
+        self.long_ones >= 6
     }
 }
 
 /// The chance that we accept of every copy of a message being lost. Each such message holds up a round trip's worth
 /// of others, so this is well below the one in a hundred that a player notices.
 const ALL_COPIES_LOST: f32 = 0.0006;
-const MAX_REPEATS: u8 = 8;
+const MAX_REPEATS: u8 = 16;
 
 #[derive(Debug)]
 pub struct Loss {
@@ -69,7 +81,7 @@ pub struct Loss {
 
 impl Loss {
     pub fn new() -> Self {
-        Self { overall: Average::new(32.0, 256.0), after_a_loss: Average::new(8.0, 48.0), last_was_lost: false }
+        Self { overall: Average::new(32.0, 256.0), after_a_loss: Average::new(3.0, 64.0), last_was_lost: false }
     }
 
     pub fn record(&mut self, lost: bool) {

@@ -1,0 +1,293 @@
+//! What is particular to `TransportUdp`, on virtual time. What every transport promises is in the contract tests.
+
+mod udp_world;
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use proptest::prelude::{any, proptest};
+use proptest::test_runner::{self, RngSeed};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use socketlab::transport::{Config, Delivery, DisconnectReason, MAX_MESSAGE, Transport};
+use udp_world::{CLIENT, End, IP_AND_UDP_HEADERS, SERVER, World};
+
+const SECOND: Duration = Duration::from_secs(1);
+const TERRIBLE: &str = "delay=10ms,jitter=5ms,loss=30%,duplicate=5%,reorder=5%";
+
+fn pattern(length: usize, seed: usize) -> Vec<u8> {
+    (0..length).map(|index| (index / 7 + seed) as u8).collect()
+}
+
+fn bodies(end: &End) -> Vec<&[u8]> {
+    end.messages.iter().map(|(_, _, bytes)| &bytes[..]).collect()
+}
+
+fn number(bytes: &[u8]) -> u32 {
+    u32::from_be_bytes(*bytes.first_chunk().unwrap())
+}
+
+/// Both ends send `size` reliable bytes at `hz`. Returns the p99 latency in ms, and the IP bytes for each message.
+fn game(link: &str, size: usize, hz: u32, seconds: u32) -> (u128, usize) {
+    let (mut latencies, mut bytes) = (Vec::new(), 0);
+    let measured = 2 * hz..(2 + seconds) * hz;
+    for seed in 1..=3 {
+        let mut world = World::connected(link, seed);
+        let start = world.now;
+        for tick in 0..measured.end + 2 * hz {
+            for end in [&mut world.server, &mut world.client] {
+                let sent: usize = end.sent.drain(..).map(|(_, datagram)| IP_AND_UDP_HEADERS + datagram.len()).sum();
+                bytes += if measured.contains(&tick) { sent } else { 0 };
+                end.send(Delivery::Reliable, &vec![0; size]);
+            }
+            world.run_for(SECOND / hz);
+        }
+        world.run_until(|world| world.server.stats().queued_bytes + world.client.stats().queued_bytes == 0);
+        for end in [&world.server, &world.client] {
+            latencies.extend(measured.clone().map(|tick| end.messages[tick as usize].0 - (start + SECOND / hz * tick)));
+        }
+    }
+    latencies.sort();
+    (latencies[latencies.len() * 99 / 100].as_millis(), bytes / latencies.len())
+}
+
+/// The client sends as fast as it may. Returns the bits a second that arrive.
+fn bulk(link: &str, seconds: u32) -> usize {
+    let mut world = World::connected(link, 1);
+    for _ in 0..seconds * 100 {
+        while world.client.stats().queued_bytes < 200_000 {
+            world.client.send(Delivery::Reliable, &[0; 1024]);
+        }
+        world.run_for(SECOND / 100);
+    }
+    world.server.messages.len() * 1024 * 8 / seconds as usize
+}
+
+#[test]
+fn repeats_hide_loss_within_their_budget_of_bytes() {
+    for (loss, most_ms, most_bytes) in
+        [("0%", 50, 112), ("2%", 70, 250), ("5%", 70, 250), ("10%", 90, 320), ("5%,burst=3", 160, 600)]
+    {
+        let (p99, bytes) = game(&format!("delay=50ms,loss={loss}"), 64, 60, 60);
+        assert!(p99 <= most_ms && bytes <= most_bytes, "loss={loss}: p99 {p99} ms at {bytes} bytes");
+    }
+}
+
+#[test]
+fn a_bulk_sender_fills_the_link() {
+    assert!(bulk("rate=1mbit,delay=25ms", 20) > 800_000);
+}
+
+#[test]
+fn a_million_reliable_messages_arrive_once_and_in_order_through_30_percent_loss() {
+    let mut world = World::connected(TERRIBLE, 1);
+    let (mut sent, mut received) = (0u32, 0);
+    world.run_until(|world| {
+        // A few at a time, so that the packet numbers wrap as well as the message numbers.
+        for _ in 0..(1_000_000 - sent).min(4) {
+            world.client.send(Delivery::Reliable, &sent.to_be_bytes());
+            sent += 1;
+        }
+        for (_, _, bytes) in world.server.messages.drain(..) {
+            assert_eq!(number(&bytes), received);
+            received += 1;
+        }
+        received == 1_000_000
+    });
+    world.run_for(SECOND);
+    assert!(world.server.messages.is_empty());
+    assert!(world.client.sent.len() > 1 << 16, "only {} packets", world.client.sent.len());
+}
+
+#[test]
+fn reliable_messages_of_every_size_are_delivered_before_the_goodbye() {
+    let messages = [1, 1175, 1176, 1177, 2352, 2353, 50_000, MAX_MESSAGE, 3].map(|length| pattern(length, length));
+    for seed in 0..3 {
+        let mut world = World::connecting(TERRIBLE, seed, Config { idle_timeout: SECOND * 120, ..Config::default() });
+        messages.iter().for_each(|message| world.client.send(Delivery::Reliable, message));
+        world.client.transport.disconnect(world.client.peer.unwrap(), world.now);
+        world.run_until(|world| world.server.endings.len() + world.client.endings.len() == 2);
+        assert!(bodies(&world.server) == messages);
+        assert_eq!(world.server.endings, [DisconnectReason::ClosedByPeer]);
+        assert_eq!(world.client.endings, [DisconnectReason::Local]);
+    }
+}
+
+#[test]
+fn unreliable_messages_arrive_whole_and_at_most_once_and_newest_ones_never_go_back() {
+    let message = |tick: u32| [&tick.to_be_bytes()[..], &pattern(tick as usize % 4 * 1500, tick as usize)].concat();
+    let mut world = World::connected("delay=20ms,loss=10%,duplicate=10%,reorder=10%", 1);
+    for tick in 0..600 {
+        world.server.send(Delivery::Unreliable, &message(tick));
+        world.server.send(Delivery::Newest, &message(tick));
+        world.run_for(SECOND / 30);
+    }
+    assert!(bodies(&world.client).iter().all(|bytes| *bytes == message(number(bytes))));
+    let ticks = |wanted| -> Vec<u32> {
+        world.client.messages.iter().filter(|(_, delivery, _)| *delivery == wanted).map(|m| number(&m.2)).collect()
+    };
+    let (mut unreliable, newest) = (ticks(Delivery::Unreliable), ticks(Delivery::Newest));
+    assert!(newest.len() > 300 && newest.is_sorted_by(|a, b| a < b));
+    assert!(unreliable.len() > 400 && !unreliable.is_sorted());
+    unreliable.sort();
+    assert!(unreliable.is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn unreliable_messages_do_not_wait_behind_a_reliable_backlog() {
+    let mut world = World::connected("delay=50ms,loss=10%", 1);
+    world.server.send(Delivery::Reliable, &vec![0; MAX_MESSAGE]);
+    let start = world.now;
+    for tick in 0..90u32 {
+        world.server.send(Delivery::Newest, &tick.to_be_bytes());
+        world.run_for(SECOND / 30);
+    }
+    assert!(world.server.stats().queued_bytes > 0 && world.client.messages.len() > 70);
+    for (at, _, bytes) in &world.client.messages {
+        assert_eq!(*at - (start + SECOND / 30 * number(bytes)), Duration::from_millis(50));
+    }
+}
+
+#[test]
+fn a_game_at_30_hz_costs_one_datagram_each_way_for_each_tick() {
+    let mut world = World::connected("delay=37ms,jitter=3ms", 1);
+    world.run_for(SECOND);
+    (world.server.sent, world.client.sent) = (Vec::new(), Vec::new());
+    for _ in 0..300 {
+        world.server.send(Delivery::Newest, &[0; 300]);
+        world.server.send(Delivery::Reliable, b"score");
+        world.run_for(SECOND / 60);
+        world.client.send(Delivery::Unreliable, b"input");
+        world.run_for(SECOND / 60);
+    }
+    assert_eq!((world.server.sent.len(), world.client.sent.len()), (300, 300));
+}
+
+#[test]
+fn an_idle_connection_stays_up_on_heartbeats_alone_and_ends_when_they_stop() {
+    let mut world = World::connected("delay=20ms", 1);
+    world.run_for(SECOND * 60);
+    assert!(world.turns < 150, "{} turns", world.turns);
+    assert_eq!(world.server.stats().round_trip, Some(Duration::from_millis(40)));
+    world.set_link("loss=100%");
+    world.run_for(SECOND * 11);
+    assert_eq!([world.server.endings, world.client.endings], [[DisconnectReason::TimedOut]; 2]);
+}
+
+#[test]
+fn the_estimates_match_the_link() {
+    let mut world = World::connected("delay=40ms,loss=10%", 1);
+    for _ in 0..1000 {
+        world.client.send(Delivery::Unreliable, b"one way only, so that acks wait for a ride");
+        world.run_for(SECOND / 60);
+    }
+    let stats = world.client.stats();
+    assert_eq!(stats.round_trip.unwrap().as_millis(), 80);
+    assert!((0.06..0.14).contains(&stats.loss.unwrap()), "{stats:?}");
+}
+
+#[test]
+fn a_client_that_restarts_on_the_same_address_gets_a_fresh_connection_that_old_packets_cannot_touch() {
+    let mut world = World::connected("delay=10ms", 1);
+    world.client.send(Delivery::Reliable, b"old");
+    world.run_for(SECOND);
+    let old = std::mem::replace(&mut world.client, End::new("delay=10ms", 9, Config::default()));
+    world.connect();
+    world.run_for(SECOND);
+    world.server.mailbox.borrow_mut().incoming.extend(old.sent.into_iter().map(|(_, datagram)| (CLIENT, datagram)));
+    world.client.send(Delivery::Reliable, b"new");
+    world.server.send(Delivery::Reliable, b"welcome");
+    world.run_for(SECOND);
+    assert_eq!((world.server.connections, world.server.endings.len()), (2, 1));
+    assert_eq!(bodies(&world.server), [b"old", b"new"]);
+    assert_eq!(bodies(&world.client), [b"welcome"]);
+}
+
+#[test]
+fn a_late_copy_of_the_handshake_raises_no_ghost() {
+    let mut world = World::connected("delay=10ms", 1);
+    world.client.transport.disconnect(world.client.peer.unwrap(), world.now);
+    world.run_for(SECOND);
+    world.server.mailbox.borrow_mut().incoming.extend(world.client.sent.drain(..).map(|(_, bytes)| (CLIENT, bytes)));
+    world.run_for(SECOND);
+    assert_eq!((world.server.connections, world.server.transport.peers()), (1, vec![]));
+}
+
+#[test]
+fn junk_creates_no_peer_disturbs_none_and_is_never_answered_with_more_bytes() {
+    let mut world = World::connected("delay=10ms", 1);
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for round in 0..3000u32 {
+        // A real datagram of this connection from the wrong address, cut short, padded, or neither.
+        let mut junk = world.client.sent[random.random_range(0..world.client.sent.len())].1.clone();
+        if random.random() {
+            junk.resize_with(random.random_range(0..1500) >> random.random_range(0..8), || random.random());
+        }
+        let stranger = SocketAddr::new(SERVER.ip(), 1000 + round as u16);
+        let noise: Vec<u8> = (0..junk.len()).map(|_| random.random_range(0..12)).collect();
+        world.server.mailbox.borrow_mut().incoming.extend([(stranger, junk.clone()), (CLIENT, noise)]);
+        world.client.send(Delivery::Reliable, &round.to_be_bytes());
+        world.run_for(SECOND / 100);
+        let answers = world.server.sent.drain(..).filter(|(to, _)| *to == stranger);
+        assert!(answers.map(|(_, datagram)| datagram.len()).sum::<usize>() <= junk.len());
+    }
+    world.run_for(SECOND);
+    assert_eq!((world.server.connections, world.server.endings.len()), (1, 0));
+    assert!(bodies(&world.server).into_iter().map(number).eq(0..3000));
+}
+
+#[test]
+fn a_client_is_told_why_it_was_not_let_in() {
+    let reason = |link, max_peers| {
+        let mut world = World::connecting(link, 1, Config { max_peers, ..Config::default() });
+        world.run_until(|world| !world.client.endings.is_empty());
+        assert_eq!(world.server.connections + world.client.connections, 0);
+        world.client.endings[0]
+    };
+    assert_eq!(reason("delay=10ms", 0), DisconnectReason::ServerFull);
+    assert_eq!(reason("loss=100%", 1), DisconnectReason::NoAnswer);
+}
+
+#[test]
+fn the_same_seed_gives_the_same_run() {
+    assert_eq!(game(TERRIBLE, 64, 60, 3), game(TERRIBLE, 64, 60, 3));
+}
+
+#[test]
+fn repeats_stop_on_a_link_that_has_no_room_for_them() {
+    // With two repeats this game would need 116 kbit, and its queue would stay full at over a second.
+    let (p99, bytes) = game("delay=50ms,loss=5%,rate=80kbit", 64, 60, 30);
+    assert!(p99 < 1000 && bytes < 170, "p99 {p99} ms at {bytes} bytes");
+}
+
+proptest! {
+    #![proptest_config(test_runner::Config {
+        cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    /// The session is right, so these get past the door: only the parser and the protocol stand in their way.
+    #[test]
+    fn a_peer_that_garbles_its_own_packets_cannot_break_the_server(
+        changes in proptest::collection::vec((any::<usize>(), 5..26usize, any::<u8>()), 1..100),
+    ) {
+        let mut world = World::connected("delay=10ms,loss=10%", 1);
+        for (tick, (which, offset, byte)) in changes.into_iter().enumerate() {
+            let delivery = [Delivery::Reliable, Delivery::Unreliable, Delivery::Newest][tick % 3];
+            for end in [&mut world.client, &mut world.server] {
+                let _ = end.transport.send(end.peer.unwrap(), delivery, &pattern(1 + tick % 5 * 700, tick));
+            }
+            let mut garbled = world.client.sent[which % world.client.sent.len()].1.clone();
+            if garbled.len() > offset {
+                // A packet number that has not been used, or it would be dropped as a duplicate.
+                garbled[5..7].copy_from_slice(&(world.client.sent.len() as u16).to_be_bytes());
+                garbled[offset] = byte;
+            }
+            world.server.mailbox.borrow_mut().incoming.push_back((CLIENT, garbled));
+            world.run_for(SECOND / 100);
+        }
+        assert!(bodies(&world.server).iter().all(|bytes| (1..=MAX_MESSAGE).contains(&bytes.len())));
+        world.client = End::new("delay=10ms", 9, Config::default());
+        world.connect();
+        world.run_until(|world| world.client.connections == 1);
+    }
+}
