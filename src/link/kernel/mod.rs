@@ -37,6 +37,7 @@ mod os;
 
 use std::net::{Ipv4Addr, UdpSocket};
 use std::process::{self, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, io};
 
@@ -51,6 +52,8 @@ pub const CLIENT_TARGET_IP: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 2);
 /// These mark a child. They hold the parent's process id, so that a grandchild that inherits one is not fooled.
 const RUN_MARK: &str = "SOCKETLAB_KERNEL_CHILD";
 const PROBE_MARK: &str = "SOCKETLAB_KERNEL_PROBE";
+
+static ENTERED: AtomicBool = AtomicBool::new(false);
 
 /// Why there is no kernel wire here, and what would allow one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -72,7 +75,12 @@ impl Unavailable {
 
 /// Leaves the real network for a private one, for good. Call it before any thread starts.
 pub fn enter() -> Result<(), Unavailable> {
-    os::enter()
+    os::enter().inspect(|()| ENTERED.store(true, Ordering::Relaxed))
+}
+
+/// Whether this process is inside the private network.
+pub fn has_entered() -> bool {
+    ENTERED.load(Ordering::Relaxed)
 }
 
 /// Call this first in `main`. In a child from [`child_command`] it enters the private network and returns true.
