@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    socketlab::chapters::ch03_chat::main(std::env::args_os().collect())
+}

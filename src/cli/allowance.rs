@@ -1,0 +1,44 @@
+//! A token bucket: a burst is fine, a flood is not.
+
+use std::time::Instant;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    burst: f64,
+    per_second: f64,
+    left: f64,
+    counted_at: Instant,
+}
+
+impl Allowance {
+    /// Starts full.
+    pub fn new(burst: u32, per_second: u32, now: Instant) -> Self {
+        Self { burst: burst.into(), per_second: per_second.into(), left: burst.into(), counted_at: now }
+    }
+
+    /// Takes `cost` if anything is left. The last one may overdraw, so that nothing is too large ever to pass.
+    pub fn spend(&mut self, cost: usize, now: Instant) -> bool {
+        let earned = now.saturating_duration_since(self.counted_at).as_secs_f64() * self.per_second;
+        (self.left, self.counted_at) = (self.burst.min(self.left + earned), now);
+        let allowed = self.left > 0.0;
+        if allowed {
+            self.left -= cost as f64;
+        }
+        allowed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_passes_and_then_only_the_rate() {
+        let start = Instant::now();
+        let mut allowance = Allowance::new(10, 3, start);
+        let mut passed = |now| (0..100).filter(|_| allowance.spend(1, now)).count();
+        assert_eq!(passed(start), 10);
+        assert_eq!(passed(start + std::time::Duration::from_secs(2)), 6);
+        assert_eq!(passed(start + std::time::Duration::from_secs(1000)), 10);
+    }
+}

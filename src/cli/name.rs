@@ -1,0 +1,97 @@
+//! A player's name. The rule is checked wherever a name is made, so a `Name` is safe on a screen and in a file.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+const MAX_CHARACTERS: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("a name is 1 to {MAX_CHARACTERS} letters or digits, with space _ - . allowed after the first")]
+pub struct BadName;
+
+impl Name {
+    /// A made-up name, such as `shy-otter-417`.
+    pub fn guest(seed: u64) -> Self {
+        const MOODS: [&str; 8] = ["shy", "bold", "calm", "keen", "wise", "quick", "merry", "sly"];
+        const ANIMALS: [&str; 8] = ["otter", "heron", "fox", "newt", "lynx", "moth", "crab", "yak"];
+        Self(format!("{}-{}-{}", MOODS[seed as usize % 8], ANIMALS[seed as usize / 8 % 8], seed / 64 % 1000))
+    }
+
+    pub fn bot(number: usize) -> Self {
+        Self(format!("bot-{number}"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Name {
+    type Err = BadName;
+
+    fn from_str(text: &str) -> Result<Self, BadName> {
+        // One spelling for each name: `é` can be typed as one character or as two, and a last space cannot be seen.
+        let name: String = text.trim_end_matches(' ').nfc().take(MAX_CHARACTERS + 1).collect();
+        let mut characters = name.chars();
+        // Many scripts need combining marks to spell a word.
+        let may_follow = |c: char| c.is_alphanumeric() || is_combining_mark(c) || " _-.".contains(c);
+        let valid = characters.next().is_some_and(char::is_alphanumeric) && characters.all(may_follow);
+        if valid && name.chars().count() <= MAX_CHARACTERS { Ok(Self(name)) } else { Err(BadName) }
+    }
+}
+
+impl TryFrom<String> for Name {
+    type Error = BadName;
+
+    fn try_from(text: String) -> Result<Self, BadName> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_of_any_script_are_allowed() {
+        for name in ["Ann", "a b_c-d.e", "さくら", "김민준", "लक्ष्मी", "น้ำ", "7", "abcdefghijklmnop"]
+        {
+            assert_eq!(name.parse::<Name>().unwrap().as_str(), name);
+        }
+    }
+
+    #[test]
+    fn names_that_could_break_a_screen_or_a_file_are_refused() {
+        for name in ["", " a", "-a", "=1+1", "a,b", "a\nb", "a\x1b[2J", "a\u{202e}", "abcdefghijklmnopq"] {
+            assert_eq!(name.parse::<Name>(), Err(BadName), "{name:?}");
+        }
+    }
+
+    #[test]
+    fn names_that_look_the_same_are_the_same() {
+        assert_eq!("Rene\u{301} ".parse::<Name>(), "René".parse());
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn every_guest_name_follows_the_rule(seed: u64) {
+            assert_eq!(Name::guest(seed).as_str().parse(), Ok(Name::guest(seed)));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The chat protocol: one JSON object in each message.
+//!
+//! ```text
+//! client: {"type":"say","text":"Hi!"}
+//! server: {"type":"members","members":[{"id":1,"name":"Ann"}]}      to a newcomer, first
+//!         {"type":"joined","id":2,"name":"Bo"}                      to the others
+//!         {"type":"said","id":1,"name":"Ann","text":"Hi!"}          to everyone, the speaker too
+//!         {"type":"left","id":2,"name":"Bo"}
+//!         {"type":"refused","reason":"…"}                           to the speaker alone
+//! ```
+//!
+//! A `say` has no name in it. The server knows whose connection it came from, so nobody can speak for another.
+
+use serde::{Deserialize, Serialize};
+
+use crate::cli::name::Name;
+use crate::run::message::{from_json, to_json};
+use crate::run::{BadMessage, Message, PlayerId};
+
+pub const MAX_TEXT_CHARACTERS: usize = 1_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ToServer {
+    Say { text: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ToClient {
+    Members { members: Vec<Member> },
+    Joined(Member),
+    Said { id: PlayerId, name: Name, text: String },
+    Left(Member),
+    Refused { reason: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub id: PlayerId,
+    pub name: Name,
+}
+
+/// The client checks this to be helpful. The server checks it because a client may not have.
+pub fn check_text(text: &str) -> Result<(), String> {
+    match text.chars().count() {
+        0 => Err("a message cannot be empty".to_owned()),
+        1..=MAX_TEXT_CHARACTERS => Ok(()),
+        count => Err(format!("that is {count} characters, and the limit is {MAX_TEXT_CHARACTERS}")),
+    }
+}
+
+impl Message for ToServer {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        to_json(self, bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
+        from_json(bytes)
+    }
+}
+
+impl Message for ToClient {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        to_json(self, bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
+        from_json(bytes)
+    }
+}

@@ -1,0 +1,168 @@
+//! The chat screen: speech balloons, yours on the right, and the member list.
+
+use crossterm::event::KeyCode;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Borders, Padding, Paragraph};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use super::Chat;
+use super::client::{ChatClient, Entry};
+use crate::run::Seat;
+use crate::run::roles::{Screen, ScreenStyle, View};
+use crate::ui::{Input, theme};
+
+const MEMBERS_WIDTH: u16 = 19;
+/// A balloon's border and the space inside it, on both sides together.
+const BALLOON_EDGES: usize = 4;
+
+#[derive(Default)]
+pub struct ChatScreen {
+    /// While scrolled back: the number of the entry at the bottom, and how many of its lines are hidden below.
+    /// Holding on to an entry keeps the view still while new ones arrive.
+    anchor: Option<(u64, usize)>,
+    /// Lines to scroll back by at the next draw, which knows how the text wraps.
+    scroll_by: isize,
+    page: isize,
+}
+
+impl Screen<Chat> for ChatScreen {
+    fn style(&self) -> ScreenStyle {
+        ScreenStyle { text_field: true, ..ScreenStyle::default() }
+    }
+
+    fn keys(&self) -> String {
+        "Enter send  ↑↓/PgUp/PgDn scroll".to_owned()
+    }
+
+    fn input(&mut self, input: Input, _: &mut [Seat<Chat>]) {
+        self.scroll_by += match input {
+            Input::Press(KeyCode::Up) => 1,
+            Input::Press(KeyCode::Down) => -1,
+            Input::Press(KeyCode::PageUp) => self.page,
+            Input::Press(KeyCode::PageDown) => -self.page,
+            _ => 0,
+        };
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<Chat>) {
+        let list_width = if area.width >= 60 { MEMBERS_WIDTH } else { 0 };
+        let [talk, list] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(list_width)]).areas(area);
+        self.draw_talk(frame, talk, view.you());
+        draw_members(frame, list, view.you());
+    }
+}
+
+impl ChatScreen {
+    /// Lays out only the entries in view, so a long history costs nothing.
+    fn draw_talk(&mut self, frame: &mut Frame, area: Rect, client: &ChatClient) {
+        let (height, oldest) = (usize::from(area.height), client.entries - client.history.len() as u64 + 1);
+        if client.history.is_empty() {
+            return;
+        }
+        let lines_of = |number: u64| {
+            let entry = &client.history[(number - oldest) as usize];
+            entry_lines(entry, entry.speaker.as_ref().is_some_and(|who| who.id == client.you), area.width.into())
+        };
+        let (bottom, hidden) = self.anchor.unwrap_or((client.entries, 0));
+        let (mut bottom, mut hidden) = (bottom.max(oldest), hidden as isize + std::mem::take(&mut self.scroll_by));
+        while bottom > oldest && hidden >= lines_of(bottom).len() as isize {
+            (bottom, hidden) = (bottom - 1, hidden - lines_of(bottom).len() as isize);
+        }
+        // There is nothing above the oldest entry, so scrolling stops when that is at the top.
+        let above: isize = (oldest..=bottom).rev().take(height + 1).map(|number| lines_of(number).len() as isize).sum();
+        hidden = hidden.min(above - height as isize);
+        while bottom < client.entries && hidden < 0 {
+            (bottom, hidden) = (bottom + 1, hidden + lines_of(bottom + 1).len() as isize);
+        }
+        let hidden = hidden.max(0) as usize;
+        self.anchor = Some((bottom, hidden)).filter(|&anchor| anchor != (client.entries, 0));
+        self.page = (height as isize - 2).max(1);
+
+        let upwards = (oldest..=bottom).rev().flat_map(|number| lines_of(number).into_iter().rev());
+        for (line, row) in upwards.skip(hidden).zip(area.rows().rev()) {
+            frame.render_widget(line, row);
+        }
+        if let (Some(_), Some(last_row)) = (self.anchor, area.rows().next_back()) {
+            frame.render_widget(
+                Line::styled(" ↓ more below ", theme::SELECTED).centered(),
+                last_row.centered_horizontally(Constraint::Max(14)),
+            );
+        }
+    }
+}
+
+fn entry_lines(entry: &Entry, is_yours: bool, width: usize) -> Vec<Line<'static>> {
+    let Some(speaker) = &entry.speaker else {
+        let notice = wrap(&format!("{} {}", entry.stamp(), entry.text), width);
+        return notice.into_iter().map(|line| Line::styled(line, theme::FAINT).centered()).collect();
+    };
+    let heading = format!(" {} {} ", speaker.name, entry.stamp());
+    let text = wrap(&entry.text, (width * 4 / 5).saturating_sub(BALLOON_EDGES));
+    let inner = text.iter().map(|line| line.width()).fold(heading.width(), usize::max);
+    let colour = Style::new().fg(if is_yours { theme::BLUE } else { theme::player(speaker.id.0) });
+    let edge = |text: String| Span::styled(text, colour);
+    let mut lines = vec![Line::from(edge(format!("╭─{heading}{}─╮", "─".repeat(inner - heading.width()))))];
+    lines.extend(text.into_iter().map(|line| {
+        let closing = format!("{} │", " ".repeat(inner - line.width()));
+        Line::from_iter([edge("│ ".to_owned()), Span::raw(line), edge(closing)])
+    }));
+    let (left, right) = if is_yours { ('╰', '┘') } else { ('└', '╯') };
+    lines.push(Line::from(edge(format!("{left}{}{right}", "─".repeat(inner + 2)))));
+    lines.into_iter().map(|line| if is_yours { line.right_aligned() } else { line }).collect()
+}
+
+/// Wraps by columns, between words where it can, and never inside a character that is made of several.
+fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    let mut used = 0;
+    let words = text.split_word_bounds();
+    for piece in words.flat_map(|word| if word.width() > width { word.graphemes(true).collect() } else { vec![word] }) {
+        if used > 0 && used + piece.width() > width {
+            if piece.trim().is_empty() {
+                continue;
+            }
+            lines.push(String::new());
+            used = 0;
+        }
+        used += piece.width();
+        lines.last_mut().expect("there is always a line").push_str(piece);
+    }
+    lines
+}
+
+fn draw_members(frame: &mut Frame, area: Rect, client: &ChatClient) {
+    let heading = Line::styled(format!("{} in the room", client.members.len()), theme::FAINT);
+    let names = client.members.iter().take(area.height.into()).map(|(&id, name)| match id == client.you {
+        true => Line::styled(name.as_str(), theme::ACCENT),
+        false => Line::styled(name.as_str(), theme::player(id.0)),
+    });
+    let block = Block::new().borders(Borders::LEFT).border_style(theme::FAINT).padding(Padding::left(1));
+    frame.render_widget(Paragraph::new([heading].into_iter().chain(names).collect::<Vec<_>>()).block(block), area);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_wrap_by_columns_and_a_family_stays_together() {
+        assert_eq!(wrap("日本語のテキスト", 6), ["日本語", "のテキ", "スト"]);
+        assert_eq!(wrap("안녕 하세요", 7), ["안녕 ", "하세요"]);
+        assert_eq!(wrap("👨‍👩‍👧👨‍👩‍👧👨‍👩‍👧", 4), ["👨‍👩‍👧👨‍👩‍👧", "👨‍👩‍👧"]);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn wrapping_fits_the_width_and_loses_only_spaces(text in "[a-c 日テ한👋.]{0,60}", width in 2..20usize) {
+            let lines = wrap(&text, width);
+            assert!(lines.iter().all(|line| line.width() <= width));
+            assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The games. In each folder `protocol.rs`, `server.rs` and `client.rs` are the lesson, in that order.
+
+pub mod chat;

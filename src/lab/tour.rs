@@ -1,0 +1,59 @@
+//! The tour: every chapter played by bots for a moment, and then a short comparison.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use anyhow::Context;
+
+use crate::chapters;
+use crate::cli::{child, plain, signals};
+use crate::run::roles::ChapterInfo;
+
+const SECONDS_A_CHAPTER: &str = "2";
+const SECONDS_TO_COMPARE: &str = "4";
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Where logs go [default: logs]
+    #[arg(long, value_name = "DIR")]
+    log_dir: Option<PathBuf>,
+    /// Where accounts and scores are kept [default: the platform's data folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    plain::say("Each chapter runs for a moment, with a bot in your seat.\n");
+    let mut failures = Vec::new();
+    for (info, _) in chapters::ALL {
+        match visit(info, &args) {
+            _ if signals::stop_requested() => return Ok(()),
+            Ok(log) => plain::say(format_args!("{:<15} ok  {log}", info.binary)),
+            Err(error) => {
+                plain::say(format_args!("{:<15} failed: {error:#}", info.binary));
+                failures.push(info.binary);
+            }
+        }
+    }
+    plain::say("");
+    let mut compare = super::socketlab(&["compare", "--plain", "--seconds", SECONDS_TO_COMPARE])?;
+    compare.args(args.log_dir.iter().flat_map(|folder| ["--log-dir".as_ref(), folder.as_os_str()]));
+    if !child::run(compare.stdin(Stdio::null()))?.status.success() && !signals::stop_requested() {
+        failures.push("compare");
+    }
+    anyhow::ensure!(failures.is_empty(), "part of the tour failed: {}", failures.join(", "));
+    plain::say("\nNext: `socketlab logs ch01` shows that chapter's run, and CHAPTERS.md is the way into the course.");
+    Ok(())
+}
+
+/// Returns the line that names the run's log.
+fn visit(info: &ChapterInfo, args: &Args) -> anyhow::Result<String> {
+    let mut command = super::socketlab(&[info.id(), "solo", "--bot", "--plain", "--seconds", SECONDS_A_CHAPTER])?;
+    for (option, folder) in [("--log-dir", &args.log_dir), ("--data-dir", &args.data_dir)] {
+        command.args(folder.iter().flat_map(|folder| [option.as_ref(), folder.as_os_str()]));
+    }
+    let output = child::run(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    stdout.lines().last().map(str::to_owned).context("it printed nothing")
+}

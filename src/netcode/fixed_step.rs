@@ -1,0 +1,68 @@
+//! A steady beat from an unsteady clock.
+//!
+//! A loop wakes late, by a millisecond on Linux and by up to fifteen on Windows. So the next tick is counted from
+//! when the last was *due*, not from when it ran, and lateness never adds up.
+
+use std::time::{Duration, Instant};
+
+/// After a longer stall than this many ticks, the rest are skipped: catching up would cause the next stall.
+const MAX_CATCH_UP: u32 = 5;
+
+/// The number of a step. At 30 a second it lasts for four years.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "course", derive(serde::Serialize, serde::Deserialize))]
+pub struct Tick(pub u32);
+
+#[derive(Clone, Copy, Debug)]
+pub struct FixedStep {
+    period: Duration,
+    next_at: Instant,
+    last: Tick,
+}
+
+impl FixedStep {
+    /// Tick 1 is due one `period` after `now`.
+    pub fn new(period: Duration, now: Instant) -> Self {
+        Self { period, next_at: now + period, last: Tick(0) }
+    }
+
+    /// Takes the next tick if it is due. Call it in a `while let`, since more than one may be.
+    pub fn tick(&mut self, now: Instant) -> Option<Tick> {
+        let late = now.checked_duration_since(self.next_at)?;
+        self.next_at += late.saturating_sub(self.period * MAX_CATCH_UP) + self.period;
+        self.last.0 += 1;
+        Some(self.last)
+    }
+
+    pub fn next_deadline(&self) -> Instant {
+        self.next_at
+    }
+
+    pub fn period(&self) -> Duration {
+        self.period
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ticks(step: &mut FixedStep, now: Instant) -> usize {
+        std::iter::from_fn(|| step.tick(now)).count()
+    }
+
+    #[test]
+    fn waking_late_does_not_slow_the_beat() {
+        let start = Instant::now();
+        let mut step = FixedStep::new(Duration::from_millis(10), start);
+        let total: usize = (1..=1000).map(|wake| ticks(&mut step, start + Duration::from_millis(16 * wake))).sum();
+        assert_eq!(total, 1600);
+    }
+
+    #[test]
+    fn a_long_stall_is_not_made_up_for() {
+        let start = Instant::now();
+        let mut step = FixedStep::new(Duration::from_millis(10), start);
+        assert_eq!(ticks(&mut step, start + Duration::from_secs(60)), 1 + MAX_CATCH_UP as usize);
+    }
+}

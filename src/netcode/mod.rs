@@ -1,0 +1,5 @@
+//! The techniques of real-time games, one to a file. None of them touches a socket or reads a clock.
+
+mod fixed_step;
+
+pub use fixed_step::{FixedStep, Tick};

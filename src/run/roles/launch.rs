@@ -1,0 +1,230 @@
+//! What every chapter's `main` does around a run: the command line, the start screen, the log and the exit status.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::anyhow;
+use clap::{CommandFactory, FromArgMatches};
+use serde_json::json;
+
+use super::{ChapterInfo, Exit, Summary};
+use crate::cli::child::{self, Placement};
+use crate::cli::logging::LogFile;
+use crate::cli::name::Name;
+use crate::cli::options::{Options, Role, WireChoice};
+use crate::cli::{self, plain, signals};
+use crate::link::{LinkSpec, WireKind, kernel};
+use crate::transport::TransportKind;
+use crate::ui::start_screen::{self, Choice};
+
+/// What a chapter does with no role and no terminal.
+const DEMONSTRATION: Duration = Duration::from_secs(3);
+/// How the start screen's choice reaches a child on the kernel wire, and how that child asks for the start screen.
+const CHILD_NAME: &str = "SOCKETLAB_CHILD_NAME";
+const CHILD_LINK: &str = "SOCKETLAB_CHILD_LINK";
+const CHILD_LEFT: u8 = 3;
+
+#[derive(clap::Parser)]
+struct CommandLine<A: clap::Args, C: clap::Subcommand> {
+    #[command(subcommand)]
+    verb: Option<Verb<C>>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    own: A,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb<C: clap::Subcommand> {
+    #[command(flatten)]
+    Role(Role),
+    #[command(flatten)]
+    Own(C),
+}
+
+/// One run, with everything decided.
+pub struct Run {
+    pub info: &'static ChapterInfo,
+    pub role: Role,
+    pub options: Options,
+    pub name: Name,
+    pub transport: TransportKind,
+    /// How many other bots play.
+    pub bots: usize,
+    pub seed: u64,
+    pub has_screen: bool,
+    pub link: Option<(LinkSpec, WireKind)>,
+    /// Why the model stands in for the kernel wire, with the remedy.
+    pub wire_note: Option<String>,
+    pub started: Instant,
+}
+
+/// `args` starts with the program's name.
+pub fn main<A: clap::Args, C: clap::Subcommand>(
+    info: &'static ChapterInfo,
+    args: Vec<OsString>,
+    own_command: impl FnOnce(C, &A, &Options) -> anyhow::Result<()>,
+    play: impl Fn(&Run, &A, &mut Summary) -> anyhow::Result<Exit>,
+) -> ExitCode {
+    let in_namespace = match kernel::start_up() {
+        Ok(entered) => entered,
+        Err(cause) => return cli::exit_status(Err(anyhow!("{cause}"))),
+    };
+    let command = CommandLine::<A, C>::command().name(info.binary).about(info.lesson).long_about(None);
+    let command = command.version(env!("CARGO_PKG_VERSION")).mut_args(|arg| arg.global(true));
+    let line = CommandLine::<A, C>::from_arg_matches(&command.get_matches_from(args));
+    let CommandLine { verb, options, own } = line.unwrap_or_else(|error| error.exit());
+    let role = match verb {
+        Some(Verb::Own(command)) => {
+            return cli::exit_status(own_command(command, &own, &options).map(|()| ExitCode::SUCCESS));
+        }
+        Some(Verb::Role(role)) => Some(role),
+        None => None,
+    };
+    let has_screen = plain::has_terminal() && !options.plain && !options.json;
+    let play = |run: &Run, summary: &mut Summary| play(run, &own, summary);
+    let mut launcher = Launcher { info, options, has_screen, in_namespace, play: &play };
+    if role.is_none() && !has_screen {
+        launcher.options.bot = true;
+        launcher.options.seconds.get_or_insert(DEMONSTRATION);
+    }
+    cli::exit_status(if in_namespace { launcher.run_as_child() } else { launcher.run_all(role) })
+}
+
+struct Launcher<'a> {
+    info: &'static ChapterInfo,
+    options: Options,
+    has_screen: bool,
+    in_namespace: bool,
+    play: &'a dyn Fn(&Run, &mut Summary) -> anyhow::Result<Exit>,
+}
+
+impl Launcher<'_> {
+    /// Runs `role`, and on a screen whatever the start screen is then asked for.
+    fn run_all(&self, role: Option<Role>) -> anyhow::Result<ExitCode> {
+        let name = self.options.name.clone().unwrap_or_else(|| Name::guest(cli::fresh_seed()));
+        let mut asks = role.is_none() && self.has_screen;
+        let mut choice = Choice { role: role.unwrap_or(Role::Solo), name, link: self.options.link };
+        let may_return = self.has_screen && self.options.seconds.is_none() && choice.role.has_seat();
+        let mut last = Ok(String::new());
+        loop {
+            if asks {
+                let notice = last.as_ref().map_or_else(|error| format!("{error:#}"), String::clone);
+                match start_screen::ask(self.info.binary, self.info.lesson, &choice, &notice)? {
+                    Some(chosen) => choice = chosen,
+                    None => return last.map(|_| ExitCode::SUCCESS),
+                }
+            }
+            last = match self.run(&choice) {
+                Ok(Exit::Leave) if may_return => Ok("You left.".to_owned()),
+                Ok(_) => return Ok(ExitCode::SUCCESS),
+                Err(error) if may_return && (asks || matches!(choice.role, Role::Join { .. })) => Err(error),
+                Err(error) => return Err(error),
+            };
+            asks = true;
+        }
+    }
+
+    fn run_as_child(&self) -> anyhow::Result<ExitCode> {
+        let (name, link) = (std::env::var(CHILD_NAME)?.parse()?, std::env::var(CHILD_LINK)?.parse()?);
+        match self.run(&Choice { role: Role::Solo, name, link: Some(link) }) {
+            Ok(Exit::Leave) => Ok(ExitCode::from(CHILD_LEFT)),
+            Ok(Exit::Quit) => Ok(ExitCode::SUCCESS),
+            Err(error) => {
+                // The parent makes this its own error.
+                let _ = write!(std::io::stderr(), "{error:#}");
+                Ok(ExitCode::FAILURE)
+            }
+        }
+    }
+
+    /// Decides on the wire, and runs here or in a child.
+    fn run(&self, choice: &Choice) -> anyhow::Result<Exit> {
+        let solo = choice.role == Role::Solo;
+        let idle_wire = solo && self.has_screen && self.info.solo_has_wire;
+        let Some(link) = choice.link.or(idle_wire.then(LinkSpec::default)) else {
+            return self.run_here(choice, None, None);
+        };
+        if self.in_namespace {
+            return self.run_here(choice, Some((link, WireKind::Kernel)), None);
+        }
+        let private = solo && !self.options.lan && self.options.bind.is_none();
+        anyhow::ensure!(
+            private || self.options.wire != WireChoice::Kernel,
+            "the kernel wire is a private network that holds both ends, so it takes only `solo` without --lan or \
+             --bind; use --wire model"
+        );
+        match child::place(if private { self.options.wire } else { WireChoice::Model })? {
+            Placement::Model { because } => self.run_here(choice, Some((link, WireKind::Model)), because),
+            Placement::KernelChild(mut command) => {
+                run_child(command.env(CHILD_NAME, choice.name.as_str()).env(CHILD_LINK, link.to_string()))
+            }
+        }
+    }
+
+    fn run_here(
+        &self,
+        choice: &Choice,
+        link: Option<(LinkSpec, WireKind)>,
+        note: Option<String>,
+    ) -> anyhow::Result<Exit> {
+        let seed = self.options.seed.unwrap_or_else(|| cli::fresh_seed() % 1_000_000);
+        let solo_bots = if choice.role == Role::Solo { self.info.solo_bots } else { 0 };
+        let run = Run {
+            info: self.info,
+            role: choice.role.clone(),
+            options: self.options.clone(),
+            name: choice.name.clone(),
+            transport: self.options.transport.unwrap_or(self.info.transport),
+            bots: self.options.bots.unwrap_or(solo_bots).into(),
+            seed,
+            has_screen: self.has_screen,
+            link: link.map(|(spec, wire)| (LinkSpec { seed: spec.seed.or(Some(seed)), ..spec }, wire)),
+            wire_note: note,
+            started: Instant::now(),
+        };
+        // A signal that comes while the run is still starting must not kill it.
+        signals::on_stop(|| ());
+        // Thousands of players need more descriptors than most systems give unasked.
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
+
+        let (chapter, role, transport) = (run.info.binary, run.role.word(), run.transport.to_string());
+        let (link, wire) = link.map(|(spec, wire)| (spec.to_string(), wire.to_string())).unzip();
+        let log = LogFile::start(&run.options.log_dir, chapter, role);
+        let (link_word, wire_word) = (link.as_deref().unwrap_or("none"), wire.as_deref().unwrap_or("none"));
+        log::info!(target: "run", chapter, role, transport, link = link_word, wire = wire_word, seed; "start");
+        if let Some(because) = &run.wire_note {
+            log::warn!(target: "run", wire = "model", because; "fallback");
+        }
+
+        let mut summary = Summary::new();
+        let result = (self.play)(&run, &mut summary);
+        let error = result.as_ref().err().map(|error| format!("{error:#}"));
+        match &error {
+            Some(error) => log::error!(target: "run", error; "failed"),
+            None => log::info!(target: "run", "stop"),
+        }
+        let mut line = json!({
+            "chapter": chapter, "role": role, "transport": transport, "link": link, "wire": wire, "seed": seed,
+            "seconds": run.started.elapsed().as_secs_f64(), "log": log.path().to_string_lossy(), "error": error,
+        });
+        plain::say(log.finish());
+        if run.options.json {
+            summary.into_iter().for_each(|(key, value)| line[key] = value);
+            plain::say(line);
+        }
+        result
+    }
+}
+
+fn run_child(command: &mut Command) -> anyhow::Result<Exit> {
+    crate::ui::wait_until_keys_are_free();
+    let output = child::run(command.stderr(Stdio::piped()))?;
+    match child::exit_code(output.status)? {
+        code if code == ExitCode::SUCCESS => Ok(Exit::Quit),
+        code if code == ExitCode::from(CHILD_LEFT) => Ok(Exit::Leave),
+        _ => Err(anyhow!("{}", String::from_utf8_lossy(&output.stderr).trim())),
+    }
+}

@@ -1,0 +1,303 @@
+//! One player's place at a server: it connects, says hello, carries the client's messages, and leaves.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use log::Level;
+
+use super::conversation::{Conversation, level_of};
+use super::hello::{self, Control, Hello, Incoming};
+use super::{Bot, Client, ClientOutbox, Game, Message, Network, Now, Runner};
+use crate::cli::allowance::Allowance;
+use crate::cli::name::Name;
+use crate::cli::text::printable;
+use crate::transport::{Delivery, DisconnectReason, Event, PeerId, TransportKind, earliest};
+
+const PING_EVERY: Duration = Duration::from_secs(1);
+/// Pings that are remembered. An answer to an older one is ignored.
+const PINGS_KEPT: usize = 16;
+
+/// Who sits in a seat.
+pub struct Occupant<G: Game> {
+    pub name: Name,
+    pub transport: TransportKind,
+    pub client: G::Client,
+    pub bot: Option<Box<dyn Bot<G>>>,
+}
+
+/// How a seat's time at the server ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    /// It chose to go, and all that it sent was delivered.
+    Left,
+    NeverConnected(DisconnectReason),
+    /// Something took the connection and never answered the hello.
+    Unanswered,
+    Goodbye(String),
+    Lost(DisconnectReason),
+    /// The client gave up, or the server sent nonsense.
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Phase {
+    Waiting {
+        until: Instant,
+    },
+    Connecting,
+    Greeting {
+        until: Instant,
+    },
+    Playing,
+    /// The ending is known, and the connection has yet to close.
+    Leaving,
+    Gone,
+}
+
+pub struct Seat<G: Game> {
+    pub client: G::Client,
+    pub out: ClientOutbox<G>,
+    bot: Option<Box<dyn Bot<G>>>,
+    hello: Option<Hello>,
+    transport: TransportKind,
+    who: &'static str,
+    /// The server's addresses that have not been tried yet.
+    addresses: VecDeque<SocketAddr>,
+    phase: Phase,
+    ending: Option<Ending>,
+    was_admitted: bool,
+    peer: Option<PeerId>,
+    conversation: Option<Conversation>,
+    pub(super) allowance: Allowance,
+    /// Messages from the game's server.
+    received: u64,
+    pings: Option<Pings>,
+}
+
+#[derive(Default)]
+struct Pings {
+    answered_by_server: bool,
+    sent: VecDeque<(u32, Instant)>,
+}
+
+impl<G: Game> Seat<G> {
+    /// A seat that will connect at `now`. One of the `crowd` logs as `bot`, does not ping, and keeps no reports.
+    pub fn new(occupant: Occupant<G>, addresses: &[SocketAddr], crowd: bool, runner: Runner, now: Now) -> Self {
+        let mut out = ClientOutbox::new(runner, now);
+        out.reports = (!crowd).then(Vec::new);
+        Self {
+            client: occupant.client,
+            out,
+            hello: Some(Hello::new::<G>(occupant.name, occupant.bot.is_some())),
+            bot: occupant.bot,
+            transport: occupant.transport,
+            who: if crowd { "bot" } else { "client" },
+            addresses: addresses.iter().copied().collect(),
+            phase: Phase::Waiting { until: now.instant },
+            ending: None,
+            was_admitted: false,
+            peer: None,
+            conversation: None,
+            allowance: hello::client_allowance(now.instant),
+            received: 0,
+            pings: (!crowd).then(Pings::default),
+        }
+    }
+
+    pub fn transport(&self) -> TransportKind {
+        self.transport
+    }
+
+    pub fn peer(&self) -> Option<PeerId> {
+        self.peer
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.phase == Phase::Playing && self.was_admitted
+    }
+
+    pub fn was_admitted(&self) -> bool {
+        self.was_admitted
+    }
+
+    /// Whether the connection has closed, or will never open.
+    pub fn is_gone(&self) -> bool {
+        self.phase == Phase::Gone
+    }
+
+    /// Known from the moment that the seat starts to leave.
+    pub fn ending(&self) -> Option<&Ending> {
+        self.ending.as_ref()
+    }
+
+    pub fn messages_received(&self) -> u64 {
+        self.received
+    }
+
+    /// The client's events since the last call.
+    pub fn take_reports(&mut self) -> Vec<String> {
+        self.out.reports.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Delivers what is queued, and then closes.
+    pub fn leave(&mut self) {
+        self.end(Ending::Left);
+    }
+
+    /// The first ending is the true one, and the rest follow from it.
+    fn end(&mut self, ending: Ending) {
+        self.ending.get_or_insert(ending);
+    }
+
+    pub(super) fn handle(&mut self, event: Event, now: Now) {
+        self.out.now = now;
+        match event {
+            Event::Connected { peer, client_port: conn, remote } => {
+                log::info!(target: self.who, conn, to:% = remote, transport:% = self.transport; "connect");
+                self.conversation = Some(Conversation::new(peer, conn, self.who));
+                if self.phase == Phase::Connecting {
+                    self.phase = Phase::Greeting { until: now.instant + hello::PATIENCE };
+                }
+            }
+            Event::Message { delivery, bytes, .. } if self.ending.is_none() => self.receive(delivery, bytes),
+            Event::Message { .. } => {}
+            Event::Disconnected { reason, .. } => self.disconnected(reason),
+        }
+    }
+
+    fn receive(&mut self, delivery: Delivery, bytes: &[u8]) {
+        let Some(conversation) = &mut self.conversation else { return };
+        let playing = self.phase == Phase::Playing;
+        let incoming = match delivery {
+            _ if playing => Incoming::decode(bytes),
+            Delivery::Reliable => Control::decode(bytes).map(Incoming::Control),
+            // Over UDP a snapshot can overtake a welcome that was lost.
+            _ => return,
+        };
+        match &incoming {
+            Ok(Incoming::Control(Control::Pong { .. })) => {}
+            Ok(Incoming::Game(_)) => conversation.received(delivery, bytes, level_of::<G>()),
+            _ => conversation.received(delivery, bytes, Level::Info),
+        }
+        match incoming {
+            Ok(Incoming::Game(message)) => {
+                self.received += 1;
+                self.client.message(message, &mut self.out);
+            }
+            Ok(Incoming::Control(Control::Welcome { player, ping })) if !playing => {
+                self.phase = Phase::Playing;
+                self.pings.iter_mut().for_each(|pings| pings.answered_by_server = ping);
+                self.client.joined(player, &mut self.out);
+            }
+            Ok(Incoming::Control(Control::Goodbye { reason })) => self.end(Ending::Goodbye(printable(&reason))),
+            Ok(Incoming::Control(Control::Pong { number })) => {
+                let ping = self.pings.iter().flat_map(|pings| &pings.sent).find(|(sent, _)| *sent == number);
+                self.out.round_trip = ping.map(|(_, at)| self.out.now() - *at).or(self.out.round_trip);
+            }
+            Ok(Incoming::Control(_)) => self.end(Ending::Failed("the server sent a message out of place".to_owned())),
+            Err(cause) => {
+                self.end(Ending::Failed(format!("the server sent what is not a {} message: {cause}", G::CHAPTER)))
+            }
+        }
+        self.was_admitted |= self.phase == Phase::Playing && self.client.is_admitted();
+    }
+
+    fn disconnected(&mut self, reason: DisconnectReason) {
+        match &self.conversation {
+            Some(conversation) => log::info!(target: self.who, conn = conversation.conn, reason:%; "close"),
+            None => log::info!(target: self.who, reason:%; "unreached"),
+        }
+        (self.peer, self.conversation) = (None, None);
+        let was = std::mem::replace(&mut self.phase, Phase::Gone);
+        let tidy = matches!(reason, DisconnectReason::Local | DisconnectReason::ClosedByPeer);
+        match was {
+            Phase::Connecting if !self.addresses.is_empty() => self.phase = Phase::Waiting { until: self.out.now() },
+            Phase::Connecting | Phase::Greeting { .. } => self.end(Ending::NeverConnected(reason)),
+            Phase::Leaving if self.ending == Some(Ending::Left) && !tidy => self.ending = Some(Ending::Lost(reason)),
+            _ => self.end(Ending::Lost(reason)),
+        }
+    }
+
+    /// Does what is due and sends what the client said. Returns when to be called again.
+    pub(super) fn advance(&mut self, network: &mut Network, now: Now) -> Option<Instant> {
+        self.out.now = now;
+        let due = match self.phase {
+            Phase::Waiting { until } if now.instant < until => Some(until),
+            Phase::Waiting { .. } if self.ending.is_none() => self.connect(network),
+            Phase::Greeting { until } => self.greet(network, until),
+            Phase::Playing => self.play(network),
+            _ => None,
+        };
+        match (self.ending.is_some(), self.peer) {
+            (false, _) => return due,
+            (true, None) => self.phase = Phase::Gone,
+            (true, Some(_)) if self.phase == Phase::Leaving => {}
+            (true, Some(peer)) => {
+                self.phase = Phase::Leaving;
+                network.of(self.transport).disconnect(peer, now.instant);
+            }
+        }
+        None
+    }
+
+    fn connect(&mut self, network: &mut Network) -> Option<Instant> {
+        self.phase = Phase::Connecting;
+        match network.of(self.transport).connect(self.addresses.pop_front()?, self.out.now()) {
+            Ok(peer) => self.peer = Some(peer),
+            Err(error) => self.disconnected(error.into()),
+        }
+        // If that failed at once, the next address need not wait.
+        self.peer.is_none().then_some(self.out.now())
+    }
+
+    fn greet(&mut self, network: &mut Network, until: Instant) -> Option<Instant> {
+        if let Some(hello) = self.hello.take() {
+            let mut bytes = Vec::new();
+            hello.encode(&mut bytes);
+            self.conversation.as_mut()?.send(network, Delivery::Reliable, &bytes, Level::Info);
+        }
+        if self.out.now() >= until {
+            self.end(Ending::Unanswered);
+        }
+        Some(until)
+    }
+
+    fn play(&mut self, network: &mut Network) -> Option<Instant> {
+        let now = self.out.now();
+        while let Some(sequel) = self.out.jobs.take_finished() {
+            sequel(&mut self.client, &mut self.out);
+        }
+        let bot = self.bot.as_mut().filter(|_| self.was_admitted && self.ending.is_none());
+        let bot_due = bot.and_then(|bot| bot.play(&mut self.client, &mut self.out));
+        let client_due = self.client.update(&mut self.out);
+        if let Some(reason) = self.out.failure.take() {
+            self.end(Ending::Failed(reason));
+        }
+        let conversation = self.conversation.as_mut()?;
+        self.out.posts.drain(|(), delivery, bytes| {
+            self.allowance.spend(hello::cost(bytes), now);
+            conversation.send(network, delivery, bytes, level_of::<G>());
+        });
+        let ping_due = self.pings.as_mut().and_then(|pings| pings.send_if_due(conversation, network, now));
+        earliest([bot_due, client_due, ping_due, self.out.jobs.has_finished_inline().then_some(now)])
+    }
+}
+
+impl Pings {
+    fn send_if_due(&mut self, conversation: &mut Conversation, network: &mut Network, now: Instant) -> Option<Instant> {
+        if !self.answered_by_server {
+            return None;
+        }
+        let last = self.sent.back().copied();
+        if last.is_none_or(|(_, at)| now >= at + PING_EVERY) {
+            let number = last.map_or(1, |(number, _)| number.wrapping_add(1));
+            conversation.send_control(network, &Control::Ping { number });
+            if self.sent.len() == PINGS_KEPT {
+                self.sent.pop_front();
+            }
+            self.sent.push_back((number, now));
+        }
+        self.sent.back().map(|(_, at)| *at + PING_EVERY)
+    }
+}

@@ -1,0 +1,144 @@
+//! Chapter 3: the chat, in simulation, through pipes and on a terminal.
+
+mod common;
+
+use std::time::Duration;
+
+use common::{Program, Pty, RawClient};
+use crossterm::event::KeyCode;
+use jiff::tz::TimeZone;
+use serde_json::json;
+use socketlab::games::chat::{Chat, bot::ChatBot, client::ChatClient, screen::ChatScreen, server::ChatServer};
+use socketlab::run::roles::Screen;
+use socketlab::sim::Sim;
+use socketlab::transport::TransportKind::{Tcp, Udp};
+use socketlab::ui::Input;
+
+/// Six bots, over both transports, who talk for two minutes.
+fn room(link: &str, seed: u64) -> Sim<Chat> {
+    let mut sim = Sim::new(ChatServer::default(), link.parse().unwrap(), seed);
+    for (number, transport) in [Tcp, Udp].into_iter().cycle().take(6).enumerate() {
+        let bot = Box::new(ChatBot::new(number as u64));
+        sim.join(&format!("bot {number}"), transport, ChatClient::new(1000, TimeZone::UTC), Some(bot));
+    }
+    sim.run_for(Duration::from_secs(120));
+    sim
+}
+
+#[test]
+fn every_member_sees_the_same_talk_in_the_same_order_on_an_awful_link() {
+    let sim = room("awful", 1);
+    let talk = |seat| {
+        let said = sim.client(seat).history.iter().filter_map(|entry| Some((entry.speaker.clone()?, &entry.text)));
+        said.collect::<Vec<_>>()
+    };
+    let first = talk(0);
+    let middle = &first[8..first.len() - 3];
+    assert!(middle.len() > 15);
+    for seat in 1..6 {
+        assert!(talk(seat).windows(middle.len()).any(|window| window == middle), "seat {seat}");
+    }
+}
+
+#[test]
+fn a_seed_repeats_a_simulation_exactly() {
+    let history = |seed| room("awful", seed).client(1).history.clone();
+    assert_eq!(history(5), history(5));
+    assert_ne!(history(5), history(6));
+}
+
+#[test]
+fn scrolling_reaches_the_first_entry_and_comes_back() {
+    let (sim, mut screen) = (room("perfect", 1), ChatScreen::default());
+    common::draw_at_every_size(&mut screen, &sim);
+    let newest = common::draw(&mut screen, &sim, 80, 15);
+    let mut page = |key| {
+        (0..50).for_each(|_| screen.input(Input::Press(key), &mut []));
+        common::draw(&mut screen, &sim, 80, 15)
+    };
+    assert!(page(KeyCode::PageUp).lines().next().unwrap().contains("you joined"));
+    assert_eq!(page(KeyCode::PageDown), newest);
+}
+
+#[test]
+fn a_piped_file_arrives_whole_over_either_transport() {
+    let (_server, address) = Program::server("ch03");
+    for transport in ["tcp", "udp"] {
+        let mut ann = Program::start(&format!("ch03 join {address} --name Ann --transport {transport}"));
+        (0..1500).for_each(|number| ann.type_line(&format!("line {number}\r")));
+        let ann = ann.finish().assert_ok();
+        assert!(ann.stdout.starts_with("connected"));
+        let said: Vec<u32> =
+            ann.stdout.lines().filter_map(|line| line.split_once("Ann: line ")?.1.parse().ok()).collect();
+        assert_eq!(said, (0..1500).collect::<Vec<u32>>());
+    }
+}
+
+#[test]
+fn another_members_escape_codes_reach_neither_stdout_nor_the_log() {
+    let (_server, address) = Program::server("ch03");
+    let mut ann = Program::start(&format!("ch03 join {address}"));
+    ann.wait_for("you joined");
+    let mut eve = RawClient::join(address, "ch03", "Eve");
+    eve.send(json!({"type": "say", "text": "\u{1b}[2J\nboo"}));
+    assert!(ann.wait_for("boo").ends_with(r"Eve: \u{1b}[2J\nboo"));
+    let ann = ann.finish().assert_ok();
+    assert!(!ann.stdout.contains('\x1b') && !ann.log().contains('\x1b'));
+}
+
+#[test]
+fn the_server_refuses_an_overlong_message_and_keeps_the_member() {
+    let (_server, address) = Program::server("ch03");
+    let mut ann = RawClient::join(address, "ch03", "Ann");
+    ann.send(json!({"type": "say", "text": "字".repeat(1001)}));
+    assert_eq!(ann.receive_type("refused")["reason"], "that is 1001 characters, and the limit is 1000");
+    ann.send(json!({"type": "say", "text": "字".repeat(1000)}));
+    assert_eq!(ann.receive_type("said")["name"], "Ann");
+}
+
+#[test]
+fn two_people_chat_on_terminals() {
+    let mut ann = Pty::start("ch03 host --port 0 --name Ann");
+    let screen = ann.wait_for("you joined");
+    let address = screen.lines().next().unwrap().trim_end().rsplit(' ').next().unwrap();
+    let mut bo = Pty::start(&format!("ch03 join {address} --name 보라"));
+    ann.wait_for("보라 joined");
+    bo.wait_for("2 in the room");
+
+    bo.press("日本語👋x\x7f\x1b[D\x1b[Dの");
+    bo.wait_for("> 日本の語👋");
+    while bo.screen().cursor_position().1 != 2 + 6 {
+        let mut first = true;
+        bo.wait_until(|_| !std::mem::take(&mut first));
+    }
+    bo.press("\r");
+    ann.wait_for("│ 日本の語👋");
+    ann.press("Hello!\r");
+    assert!(bo.wait_for("│ Hello!").contains("Ann ["));
+
+    bo.press("\x1b");
+    ann.wait_for("보라 left");
+    bo.wait_for("You left.");
+    bo.press("\r");
+    bo.wait_for("2 in the room");
+    ann.press("/quit\r");
+    assert_eq!(ann.finish(), 0);
+    bo.wait_for("the server is shutting down");
+    bo.press("\r");
+    bo.wait_for("cannot join");
+    bo.press("q");
+    assert_eq!(bo.finish(), 1);
+}
+
+#[test]
+fn an_overlong_message_stays_in_the_field() {
+    let mut ann = Pty::start("ch03 host --port 0");
+    ann.wait_for("you joined");
+    for _ in 0..10 {
+        ann.press(&"a".repeat(100));
+    }
+    ann.press("Z\r");
+    ann.wait_until(|screen| screen.contains("the limit is 1000") && screen.contains("aaaZ"));
+    ann.press("\x7f\r");
+    ann.wait_for("│ aaaa");
+}

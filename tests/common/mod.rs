@@ -1,0 +1,42 @@
+//! Ways to use the product as people do: through pipes, through a terminal, and over a bare socket.
+
+#![allow(dead_code, unused_imports, reason = "each test file uses its own part")]
+
+mod program;
+mod pty;
+mod raw;
+
+use std::time::Duration;
+
+pub use program::{Finished, Program};
+pub use pty::Pty;
+pub use raw::{RawClient, frame};
+use socketlab::run::Game;
+use socketlab::run::roles::{Screen, View};
+use socketlab::sim::Sim;
+
+/// How long a test waits for something that should come at once. It is only ever reached by a failure.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Property tests try the same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+/// Draws the first seat's screen in memory, and returns its text.
+pub fn draw<G: Game>(screen: &mut dyn Screen<G>, sim: &Sim<G>, width: u16, height: u16) -> String {
+    let mut terminal = ratatui::Terminal::new(ratatui::backend::TestBackend::new(width, height)).unwrap();
+    let view = View { seats: sim.seats(), now: sim.now() };
+    terminal.draw(|frame| screen.draw(frame, frame.area(), &view)).unwrap();
+    if width == 0 { String::new() } else { terminal.backend().to_string() }
+}
+
+/// Panics if the screen does, in any window from none to huge.
+pub fn draw_at_every_size<G: Game>(screen: &mut dyn Screen<G>, sim: &Sim<G>) {
+    for width in [0, 1, 2, 3, 5, 9, 20, 41, 79, 80, 300] {
+        for height in [0, 1, 2, 3, 6, 15, 16, 90] {
+            draw(screen, sim, width, height);
+        }
+    }
+}
