@@ -8,7 +8,7 @@ mod sender;
 mod window;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Fate, LinkQueue, LinkSpec};
 use crate::transport::earliest;
@@ -18,6 +18,9 @@ use sender::{MAX_SEGMENT, Segment, Sender};
 const HEADERS: usize = 52;
 /// What an ack grows by when it reports a gap.
 const SACK_OPTION: usize = 12;
+
+/// A game talks both ways, and every packet carries an ack. So a lost ack is made good about this much later.
+const ACK_REPEAT: Duration = Duration::from_millis(30);
 
 /// One packet that modelled TCP put on the link.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +45,7 @@ pub struct StreamModel {
     /// An ack is the number of segments that had arrived when it left, so a later one makes up for a lost one.
     acks: LinkQueue<u64>,
     arrivals: u64,
+    repeat_ack_at: Option<Instant>,
     /// The latest arrivals, which the sender has not heard of yet.
     unreported: VecDeque<Segment>,
     /// The stream has arrived up to here without a gap.
@@ -61,6 +65,7 @@ impl StreamModel {
             segments: LinkQueue::new(spec, seed),
             acks: LinkQueue::new(spec, !seed),
             arrivals: 0,
+            repeat_ack_at: None,
             unreported: VecDeque::new(),
             in_order: 0,
             behind_gap: BTreeMap::new(),
@@ -121,7 +126,12 @@ impl StreamModel {
     }
 
     fn next_step(&self) -> Option<Instant> {
-        earliest([self.segments.next_deadline(), self.acks.next_deadline(), self.sender.next_deadline()])
+        earliest([
+            self.segments.next_deadline(),
+            self.acks.next_deadline(),
+            self.repeat_ack_at,
+            self.sender.next_deadline(),
+        ])
     }
 
     /// Each step runs at its own time, so the outcome does not depend on how often the caller looks.
@@ -136,6 +146,9 @@ impl StreamModel {
         self.clock = Some(now);
         while let Some(segment) = self.segments.pop(now) {
             self.arrive(now, segment);
+        }
+        if self.repeat_ack_at.is_some_and(|at| at <= now) {
+            self.send_ack(now, HEADERS);
         }
         while let Some(arrivals) = self.acks.pop(now) {
             let news = self.unreported.len().saturating_sub((self.arrivals - arrivals) as usize);
@@ -164,11 +177,18 @@ impl StreamModel {
         self.unreported.push_back(segment);
         self.arrivals += 1;
         let ip_bytes = HEADERS + if self.behind_gap.is_empty() { 0 } else { SACK_OPTION };
-        let fate = self.acks.push(now, ip_bytes, self.arrivals);
+        let fate = self.send_ack(now, ip_bytes);
         // In a game the other acks ride on data that goes the other way, and cost nothing.
         if !expected || (full && self.arrivals.is_multiple_of(2)) {
             self.note(Transmission { at: now, offset: self.in_order, len: 0, ip_bytes, resent: false, fate });
         }
+    }
+
+    fn send_ack(&mut self, now: Instant, ip_bytes: usize) -> Fate {
+        let fate = self.acks.push(now, ip_bytes, self.arrivals);
+        // With the cable pulled, repeating would only keep the caller awake.
+        self.repeat_ack_at = (fate != Fate::Queued && self.acks.spec().loss < 1.0).then(|| now + ACK_REPEAT);
+        fate
     }
 
     fn note(&mut self, transmission: Transmission) {
