@@ -1,0 +1,139 @@
+//! Smooth motion from snapshots that come seldom and unevenly: show the past.
+//!
+//! ```text
+//! server time    0       200      400      600   now
+//! snapshots      A--------B--------C--------D.....|
+//!                                     ^ shown: a little in the past, so there is a snapshot on each side
+//! ```
+//!
+//! Snapshots are placed by when they were *sent*. Placing them by when they arrived would turn jitter into stutter.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// Enough for a second of delay at 60 snapshots a second.
+const KEPT_SNAPSHOTS: usize = 64;
+/// The shown clock runs at most this much fast or slow while it finds its place, which the eye does not notice.
+const MAX_SLEW: f64 = 0.1;
+/// Further off than this, in seconds, it jumps.
+const MAX_DRIFT: f64 = 1.0;
+/// The least delayed snapshot of about this long is the best guess at the server's clock.
+const MEMORY: Duration = Duration::from_secs(2);
+
+/// The last snapshots, and a clock that runs `delay` behind the newest that could have arrived.
+#[derive(Clone, Debug)]
+pub struct Interpolator<T> {
+    delay: Duration,
+    snapshots: VecDeque<Stamped<T>>,
+    /// What the shown clock read when the last snapshot arrived, in the server's seconds, and how fast it runs.
+    shown_then: f64,
+    speed: f64,
+}
+
+#[derive(Clone, Debug)]
+struct Stamped<T> {
+    sent: Duration,
+    arrived: Instant,
+    state: T,
+}
+
+/// Draw `fraction` of the way from one snapshot to the next.
+#[derive(Debug)]
+pub struct Blend<'a, T> {
+    pub from: &'a T,
+    pub to: &'a T,
+    pub fraction: f32,
+    /// The moment shown, on the server's clock.
+    pub server_time: Duration,
+}
+
+impl<T> Interpolator<T> {
+    /// A `delay` of a little over two snapshot intervals rides out one lost snapshot.
+    pub fn new(delay: Duration) -> Self {
+        Self { delay, snapshots: VecDeque::new(), shown_then: 0.0, speed: 1.0 }
+    }
+
+    /// `sent` is on the server's clock, which may start anywhere. A snapshot that is not the newest is dropped.
+    pub fn push(&mut self, sent: Duration, state: T, now: Instant) {
+        if self.snapshots.back().is_some_and(|newest| sent <= newest.sent) {
+            return;
+        }
+        let shown = self.shown(now);
+        if self.snapshots.len() == KEPT_SNAPSHOTS {
+            self.snapshots.pop_front();
+        }
+        self.snapshots.push_back(Stamped { sent, arrived: now, state });
+
+        let recent = self.snapshots.iter().rev().take_while(|snapshot| now - snapshot.arrived < MEMORY);
+        let guesses = recent.map(|snapshot| snapshot.sent.as_secs_f64() + (now - snapshot.arrived).as_secs_f64());
+        let ideal = guesses.fold(f64::MIN, f64::max) - self.delay.as_secs_f64();
+        // Setting the clock would make everything twitch, so it is steered instead.
+        self.shown_then = shown.filter(|shown| (ideal - shown).abs() < MAX_DRIFT).unwrap_or(ideal);
+        self.speed = 1.0 + (ideal - self.shown_then).clamp(-MAX_SLEW, MAX_SLEW);
+    }
+
+    fn shown(&self, now: Instant) -> Option<f64> {
+        Some(self.shown_then + now.saturating_duration_since(self.snapshots.back()?.arrived).as_secs_f64() * self.speed)
+    }
+
+    /// What to draw. When snapshots run out it holds the newest: a freeze is honest, and a guess may be wrong.
+    pub fn sample(&self, now: Instant) -> Option<Blend<'_, T>> {
+        let shown = Duration::try_from_secs_f64(self.shown(now)?).unwrap_or_default();
+        let server_time = shown.clamp(self.snapshots.front()?.sent, self.snapshots.back()?.sent);
+        let next = self.snapshots.partition_point(|snapshot| snapshot.sent < server_time);
+        let (from, to) = (&self.snapshots[next.saturating_sub(1)], &self.snapshots[next]);
+        let fraction = if next == 0 { 1.0 } else { (server_time - from.sent).div_duration_f32(to.sent - from.sent) };
+        Some(Blend { from: &from.state, to: &to.state, fraction, server_time })
+    }
+
+    /// The newest snapshot and when it was sent: what you would draw without interpolation.
+    pub fn newest(&self) -> Option<(Duration, &T)> {
+        self.snapshots.back().map(|snapshot| (snapshot.sent, &snapshot.state))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const fn ms(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    fn position(interpolator: &Interpolator<f32>, now: Instant) -> Option<f32> {
+        interpolator.sample(now).map(|blend| blend.from + (blend.to - blend.from) * blend.fraction)
+    }
+
+    #[test]
+    fn it_shows_the_past_between_two_snapshots_and_freezes_when_they_run_out() {
+        let (start, mut interpolator) = (Instant::now(), Interpolator::new(ms(200)));
+        for step in 0..3 {
+            interpolator.push(ms(5000 + 100 * step), step as f32, start + ms(100 * step));
+        }
+        interpolator.push(ms(5050), 99.0, start + ms(210));
+        assert!((position(&interpolator, start + ms(250)).unwrap() - 0.5).abs() < 1e-3);
+        assert_eq!(position(&interpolator, start + ms(9000)), Some(2.0));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn steady_motion_looks_steady_whatever_the_jitter(jitter in proptest::collection::vec(0..80u64, 50)) {
+            let (start, mut interpolator) = (Instant::now(), Interpolator::new(ms(220)));
+            let mut arrivals = (0..50).zip(jitter).map(|(step, late)| (100 * step, 100 * step + late)).peekable();
+            let mut last = None;
+            for frame in (0..4900).step_by(10) {
+                if let Some((sent, arrived)) = arrivals.next_if(|&(_, arrived)| arrived <= frame) {
+                    interpolator.push(ms(sent), sent as f32, start + ms(arrived));
+                }
+                let shown = position(&interpolator, start + ms(frame));
+                if let (Some(before), Some(shown), 400..) = (last, shown, frame) {
+                    prop_assert!((8.9..11.1).contains(&(shown - before)), "moved {} at {frame}", shown - before);
+                }
+                last = shown;
+            }
+        }
+    }
+}
