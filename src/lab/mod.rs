@@ -1,6 +1,9 @@
 //! The `socketlab` command: every chapter in one binary, and the tools around them.
 
+mod compare;
+mod ladder;
 mod menu;
+mod relay;
 mod tour;
 
 use std::ffi::OsString;
@@ -27,6 +30,12 @@ struct CommandLine {
 enum Tool {
     /// Run every chapter with bots, and then a short comparison
     Tour(tour::Args),
+    /// Measure TCP beside UDP on a link that loses packets
+    Compare(compare::Args),
+    /// Show both ends of a run as one ladder diagram
+    Logs(ladder::Args),
+    /// Put any program's TCP and UDP behind a bad network
+    Relay(relay::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -38,11 +47,14 @@ pub fn main() -> ExitCode {
 }
 
 fn run_tool() -> anyhow::Result<ExitCode> {
-    let _in_namespace = kernel::start_up()?;
+    kernel::start_up()?;
     match CommandLine::parse().tool {
         None if plain::has_terminal() => menu::run(),
         None => tour::run(tour::Args::default()),
         Some(Tool::Tour(args)) => tour::run(args),
+        Some(Tool::Compare(args)) => return compare::run(args),
+        Some(Tool::Logs(args)) => ladder::run(args),
+        Some(Tool::Relay(args)) => relay::run(args),
     }?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,126 @@
+//! The screen while a comparison runs: each row's latency over the last seconds, and a progress bar.
+//!
+//! The measuring has a thread of its own, so that drawing never makes a message late.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Mutex;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::anyhow;
+use crossterm::event::{Event, KeyCode};
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Color, Style};
+use ratatui::symbols::Marker;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Axis, Chart, Dataset, Gauge};
+
+use super::ends::Row;
+use super::measure::{Measurement, Outcome, Progress};
+use super::plan::{Plan, WARM_UP};
+use crate::cli::reactor::Reactor;
+use crate::cli::signals;
+use crate::link::LinkSpec;
+use crate::link::units::millis;
+use crate::ui::frame::{draw_heading, key_line};
+use crate::ui::{Features, Terminal, theme};
+
+const FRAME: Duration = Duration::from_millis(100);
+const SHOWN_SECONDS: f64 = 6.0;
+
+#[derive(Clone, Default)]
+struct Live {
+    /// The batch's number, its share of loss and its start.
+    batch: Option<(usize, f64, Instant)>,
+    /// When each recent message was sent, in seconds, and its latency in milliseconds.
+    points: BTreeMap<Row, VecDeque<(f64, f64)>>,
+}
+
+/// Runs the measurement with the chart on the screen.
+pub fn watch(measurement: Measurement<'_>) -> anyhow::Result<Outcome> {
+    let (plan, live) = (measurement.plan, Mutex::new(Live::default()));
+    let mut reactor = Reactor::new()?;
+    let mut terminal = Terminal::open(Features::default(), reactor.waker())?;
+    thread::scope(|scope| {
+        let measuring = scope.spawn(|| measurement.run(&mut |progress| live.lock().unwrap().note(progress)));
+        while !measuring.is_finished() {
+            while let Some(event) = terminal.next_event() {
+                if matches!(event, Event::Key(key) if matches!(key.code, KeyCode::Char('q') | KeyCode::Esc)) {
+                    signals::request_stop();
+                }
+            }
+            let snapshot = live.lock().unwrap().clone();
+            terminal.draw(|frame| snapshot.draw(frame, plan));
+            reactor.wait(Some(Instant::now() + FRAME)).inspect_err(|_| signals::request_stop())?;
+        }
+        measuring.join().map_err(|_| anyhow!("the measuring thread panicked"))?
+    })
+}
+
+impl Live {
+    fn note(&mut self, progress: Progress) {
+        match progress {
+            Progress::Batch { number, loss, started } => {
+                *self = Self { batch: Some((number, loss, started)), ..Self::default() }
+            }
+            Progress::Arrival { row, sent, latency } => {
+                let points = self.points.entry(row).or_default();
+                points.push_back((sent.as_secs_f64(), millis(latency)));
+                while points.pop_front_if(|(old, _)| *old < sent.as_secs_f64() - SHOWN_SECONDS).is_some() {}
+            }
+        }
+    }
+
+    fn draw(&self, frame: &mut Frame, plan: &Plan) {
+        let heights = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(1)];
+        let [title, charts, bar, keys] = Layout::vertical(heights).areas(frame.area());
+        let (number, loss, started) = self.batch.unwrap_or((0, plan.losses()[0], Instant::now()));
+        let place = format!("  {} wire  {}", plan.wire, LinkSpec { loss, seed: None, ..plan.link });
+        frame.render_widget(Line::from_iter([Span::styled("compare", theme::ACCENT), place.into()]), title);
+
+        // Every row has the same scale, in steps, so that it does not twitch.
+        let slowest = self.points.values().flatten().map(|(_, ms)| *ms).fold(millis(plan.deadline), f64::max);
+        let (top, elapsed) = ((slowest / 100.0).ceil() * 100.0, started.elapsed());
+        let right = elapsed.as_secs_f64().max(SHOWN_SECONDS);
+        let panels = Layout::vertical(plan.rows.iter().map(|_| Constraint::Fill(1))).split(charts);
+        for (&row, &panel) in plan.rows.iter().zip(panels.iter()) {
+            self.draw_row(frame, panel, row, right, top);
+        }
+
+        let whole = WARM_UP + plan.length;
+        let stage = match self.batch {
+            _ if signals::stop_requested() => "stopping",
+            None => "connecting",
+            _ if elapsed < WARM_UP => "warming up",
+            _ if elapsed < whole => "measuring",
+            _ => "waiting for the last messages",
+        };
+        let done = (number as f64 + elapsed.div_duration_f64(whole).min(1.0)) / plan.batches().len() as f64;
+        let gauge = Gauge::default().ratio(done).label(format!("{stage}, {:.0}%", done * 100.0));
+        frame.render_widget(gauge.gauge_style(Style::new().fg(theme::GREY)), bar);
+        frame.render_widget(key_line("q stop and show the results so far"), keys);
+    }
+
+    fn draw_row(&self, frame: &mut Frame, area: Rect, row: Row, right: f64, top: f64) {
+        let points: Vec<(f64, f64)> = self.points.get(&row).into_iter().flatten().copied().collect();
+        let worst = points.iter().map(|(_, ms)| *ms).reduce(f64::max);
+        let title =
+            worst.map_or(format!("{row}"), |ms| format!("{row}: latency of each message, lately {ms:.0} ms at worst"));
+        let area = draw_heading(frame, area, &title);
+        let dots = Dataset::default().marker(Marker::Braille).style(colour(row)).data(&points);
+        let latency =
+            Axis::default().bounds([0.0, top]).labels(["0".into(), format!("{top:>4} ms")]).style(theme::FAINT);
+        let time = Axis::default().bounds([right - SHOWN_SECONDS, right]);
+        frame.render_widget(Chart::new(vec![dots]).x_axis(time).y_axis(latency), area);
+    }
+}
+
+fn colour(row: Row) -> Color {
+    match row {
+        Row::Tcp => theme::ORANGE,
+        Row::TcpNagle => theme::PURPLE,
+        Row::Udp => theme::BLUE,
+        Row::UdpReliable => theme::GREEN,
+    }
+}

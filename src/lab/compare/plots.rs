@@ -1,0 +1,139 @@
+//! The SVG plots. They have no background, and use only mid-tones, so that they read on light and dark pages.
+
+use std::path::Path;
+use std::time::Duration;
+
+use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::*;
+
+use super::ends::Row;
+use super::figures::{PERCENTILES, RowFigures};
+use super::plan::Plan;
+use super::record::Record;
+use crate::link::units::{millis, percent};
+use crate::link::{Direction, LinkSpec, WireKind};
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+
+const WIDTH: u32 = 900;
+const HEADER_HEIGHT: u32 = 92;
+const INK: RGBColor = RGBColor(0x78, 0x80, 0x8a);
+
+/// A line of more messages than this keeps the slowest of each few, so that a long run makes no larger a file.
+const MOST_POINTS: usize = 1600;
+
+fn colour(row: Row) -> RGBColor {
+    match row {
+        Row::Tcp => RGBColor(0xe0, 0x62, 0x1b),
+        Row::TcpNagle => RGBColor(0xb8, 0x62, 0xc0),
+        Row::Udp => RGBColor(0x2f, 0x88, 0xd8),
+        Row::UdpReliable => RGBColor(0x14, 0x9a, 0x6c),
+    }
+}
+
+fn text(size: u32) -> TextStyle<'static> {
+    ("sans-serif", size).into_font().color(&INK)
+}
+
+/// One panel for each row, on the same scale: the latency of each message, and a cross for each dropped packet.
+pub fn over_time(path: &Path, plan: &Plan, records: &[&Record], direction: Direction) -> anyhow::Result<()> {
+    let Some(Record { window, loss, .. }) = records.first() else { return Ok(()) };
+    let page = SVGBackend::new(path, (WIDTH, HEADER_HEIGHT + 150 * records.len() as u32 + 40)).into_drawing_area();
+    let way = if direction == Direction::Up { "client to server" } else { "server to client" };
+    let traffic = plan.traffic[direction as usize].to_string();
+    let body = header(&page, &format!("Latency of each message, {way}"), plan, *loss, &traffic)?;
+    let key_at = (WIDTH as i32 - 190, 70);
+    page.draw(
+        &(EmptyElement::at(key_at) + Cross::new((0, 6), 4, INK) + Text::new("dropped packet", (12, 0), text(17))),
+    )?;
+
+    let seconds = |time: Duration| time.saturating_sub(window.start).as_secs_f64();
+    let lines: Vec<Vec<(f64, f64)>> = (records.iter().map(|record| record.tracks[direction as usize].measured()))
+        .map(|samples| {
+            let groups = samples.chunks(samples.len().div_ceil(MOST_POINTS).max(1));
+            let slowest =
+                groups.filter_map(|group| group.iter().filter_map(|one| Some((one.latency()?, one.sent))).max());
+            slowest.map(|(latency, sent)| (seconds(sent), millis(latency))).collect()
+        })
+        .collect();
+    let top = headroom(lines.iter().flatten().map(|(_, ms)| *ms));
+    let panels = body.split_by_breakpoints([0u32; 0], (1..records.len() as u32).map(|n| 150 * n).collect::<Vec<_>>());
+    for (index, ((record, line), panel)) in records.iter().zip(lines).zip(&panels).enumerate() {
+        let x_label = if index + 1 == records.len() { "time sent (s)" } else { "" };
+        let mut chart = axes(panel, (seconds(window.end), x_label), (top, "latency (ms)"))?;
+        chart.draw_series(LineSeries::new(line, colour(record.row).stroke_width(2)))?;
+        let drops = &record.tracks[direction as usize].drops;
+        let marked = drops.iter().step_by(drops.len().div_ceil(MOST_POINTS).max(1));
+        chart.draw_series(marked.map(|at| Cross::new((seconds(*at), top * 0.04), 3, INK)))?;
+        panel.draw_text(&record.row.to_string(), &text(19).color(&colour(record.row)), (72, 2))?;
+    }
+    Ok(page.present()?)
+}
+
+/// Three panels on the same scale: p50, p95 and p99 against the link's loss.
+pub fn against_loss(path: &Path, plan: &Plan, rows: &[RowFigures]) -> anyhow::Result<()> {
+    let page = SVGBackend::new(path, (WIDTH, 460)).into_drawing_area();
+    let traffic = format!("{} up, {} down", plan.traffic[0], plan.traffic[1]);
+    let body = header(&page, "Latency of the delivered messages against packet loss", plan, 0.0, &traffic)?;
+    let point = |row: &RowFigures, percentile| Some((percent(row.loss), row.all.latency.percentile_ms(percentile)?));
+    let top = headroom(rows.iter().filter_map(|row| Some(point(row, 99.0)?.1)));
+    let most_loss = plan.losses().into_iter().fold(0.0, f64::max);
+    for (panel, (name, percentile)) in body.split_evenly((1, 3)).iter().zip(PERCENTILES) {
+        let mut chart = axes(panel, (percent(most_loss), "loss each way (%)"), (top, &format!("{name} latency (ms)")))?;
+        for &wanted in &plan.rows {
+            let line = rows.iter().filter(|row| row.row == wanted).filter_map(|row| point(row, percentile));
+            // The two UDP lines often coincide, so the one underneath is wider.
+            let width = if wanted == Row::Udp { 5 } else { 2 };
+            chart.draw_series(LineSeries::new(line, colour(wanted).filled().stroke_width(width)).point_size(3))?;
+        }
+    }
+    Ok(page.present()?)
+}
+
+/// Draws the title, the conditions and the legend, and returns the area below them.
+fn header<'a>(page: &Area<'a>, title: &str, plan: &Plan, loss: f64, traffic: &str) -> anyhow::Result<Area<'a>> {
+    let wire = if plan.wire == WireKind::Kernel { "kernel wire, TCP cubic" } else { "model wire, TCP modelled" };
+    let link = LinkSpec { loss, seed: None, ..plan.link };
+    page.draw_text(title, &text(26), (16, 10))?;
+    page.draw_text(&format!("{link}; {traffic}; {wire}"), &text(16), (16, 42))?;
+    for (place, &row) in plan.rows.iter().enumerate() {
+        let stroke = PathElement::new([(0, 6), (24, 6)], colour(row).stroke_width(3));
+        let name = if row == Row::Udp { "udp (loses messages)".into() } else { row.to_string() };
+        let x = 16 + 130 * place as i32 + if plan.rows[..place].contains(&Row::Udp) { 80 } else { 0 };
+        page.draw(&(EmptyElement::at((x, 70)) + stroke + Text::new(name, (30, 0), text(17))))?;
+    }
+    Ok(page.margin(HEADER_HEIGHT, 0, 0, 0))
+}
+
+/// Axes from zero, each given as its end and its label.
+fn axes<'a, 'b>(panel: &'a Area<'b>, x: (f64, &str), y: (f64, &str)) -> anyhow::Result<Chart<'a, 'b>> {
+    let mut chart = ChartBuilder::on(panel)
+        .margin(6)
+        .margin_top(22)
+        .margin_right(18)
+        .x_label_area_size(if x.1.is_empty() { 8 } else { 48 })
+        .y_label_area_size(64)
+        .build_cartesian_2d(0.0..x.0, 0.0..y.0)?;
+    let plain = |number: &f64| format!("{}", (number * 1000.0).round() / 1000.0);
+    (chart
+        .configure_mesh()
+        .disable_x_mesh()
+        .max_light_lines(0)
+        .bold_line_style(INK.mix(0.2))
+        .axis_style(INK)
+        .label_style(text(16)))
+    .x_labels(if x.1.is_empty() { 0 } else { 8 })
+    .y_labels(6)
+    .x_label_formatter(&plain)
+    .y_label_formatter(&plain)
+    .x_desc(x.1)
+    .y_desc(y.1)
+    .draw()?;
+    Ok(chart)
+}
+
+fn headroom(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(1.0, f64::max) * 1.15
+}

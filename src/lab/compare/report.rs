@@ -1,0 +1,138 @@
+//! The results as text: tables that fit 80 columns, and how far to trust them.
+
+use super::figures::{Figures, PERCENTILES, RowFigures};
+use super::measure::Outcome;
+use super::plan::Plan;
+use super::verdict;
+use crate::link::units::{millis, percent};
+use crate::link::{LinkSpec, WireKind};
+
+const WIDTH: usize = 80;
+
+/// A timing error past this gets a warning.
+const NOISY_MS: f64 = 5.0;
+
+/// What is about to be measured, and on what.
+pub fn heading(plan: &Plan) -> String {
+    let wire = match plan.wire {
+        WireKind::Kernel => "kernel (real packets are dropped; TCP is Linux's, with cubic)",
+        WireKind::Model => "model (datagrams are really dropped; TCP's loss is modelled)",
+    };
+    let link = LinkSpec { seed: None, loss: if plan.sweep { 0.0 } else { plan.link.loss }, ..plan.link };
+    let sweep = if plan.sweep { " with 0 to 10% loss" } else { "" };
+    let runs = if plan.runs > 1 { format!("{} runs of ", plan.runs) } else { String::new() };
+    let ([up, down], seconds, seed) = (plan.traffic, plan.length.as_secs_f64(), plan.seed);
+    format!(
+        "wire     {wire}\nlink     {link}{sweep}, each way\ntraffic  {up} up, {down} down; {runs}{seconds} s; seed {seed}"
+    )
+}
+
+/// `each_way` shows the two directions apart.
+pub fn results(plan: &Plan, outcome: &Outcome, rows: &[RowFigures], each_way: bool) -> String {
+    let mut lines: Vec<(String, &Figures)> = Vec::new();
+    for row in rows {
+        match each_way {
+            true => lines.extend(
+                ["up", "down"].iter().zip(&row.directions).map(|(way, figures)| (label(plan, row, way), figures)),
+            ),
+            false => lines.push((label(plan, row, ""), &row.all)),
+        }
+    }
+    let mut parts = vec![main_table(&lines), deadline_table(plan, &lines)];
+    if plan.runs > 1 {
+        parts.push(runs_table(plan, rows));
+    }
+    let mut paragraphs = verdict::sentences(plan, rows);
+    paragraphs.extend(cautions(outcome));
+    parts.extend(paragraphs.iter().map(|paragraph| textwrap::fill(paragraph, WIDTH)));
+    parts.join("\n\n")
+}
+
+fn label(plan: &Plan, row: &RowFigures, way: &str) -> String {
+    let loss = if plan.sweep { format!("{:>2}% ", percent(row.loss)) } else { String::new() };
+    format!("{loss}{} {way}", row.row).trim_end().to_owned()
+}
+
+fn main_table(lines: &[(String, &Figures)]) -> String {
+    let mut cells = vec![
+        texts(["", "", "out of", "p50", "p95", "p99", "worst", "age", "wire", ""]),
+        texts(["", "delivered", "order", "ms", "ms", "ms", "ms", "p99", "bytes", "resent"]),
+    ];
+    for (label, figures) in lines {
+        let mut line = vec![label.clone(), share(figures, figures.delivered), figures.out_of_order.to_string()];
+        line.extend(PERCENTILES.map(|(_, percentile)| ms(figures.latency.percentile_ms(percentile))));
+        line.push(ms(figures.age.percentile_ms(99.0)));
+        line.extend([format!("{:.0}", figures.share(figures.ip_bytes)), figures.resent.to_string()]);
+        cells.push(line);
+    }
+    let key = "Latency is one way. Age is that of the newest message held, in ms. Wire bytes are IP bytes for each \
+        message, acks and drops included.";
+    format!("{}\n\n{}", table(&cells), textwrap::fill(key, WIDTH))
+}
+
+fn deadline_table(plan: &Plan, lines: &[(String, &Figures)]) -> String {
+    let mut cells =
+        vec![texts([&format!("{} ms deadline", millis(plan.deadline)), "late or lost", "freezes a minute"])];
+    for (label, figures) in lines {
+        cells.push(vec![label.clone(), share(figures, figures.late), format!("{:.0}", figures.freezes_a_minute())]);
+    }
+    table(&cells)
+}
+
+fn runs_table(plan: &Plan, rows: &[RowFigures]) -> String {
+    let mut cells = vec![texts(["median (range)", "p50 ms", "p95 ms", "p99 ms"])];
+    for row in rows {
+        let range = |[least, median, most]: [f64; 3]| format!("{median:.0} ({least:.0}-{most:.0})");
+        let columns = (0..3).map(|column| row.over_runs(column).map_or("-".into(), range));
+        cells.push(std::iter::once(label(plan, row, "")).chain(columns).collect());
+    }
+    format!("The tables above pool all runs. Run by run:\n{}", table(&cells))
+}
+
+fn cautions(outcome: &Outcome) -> Vec<String> {
+    let mut cautions: Vec<String> = (outcome.records.iter())
+        .filter_map(|record| Some(format!("The {} connection ended early: {}.", record.row, record.ended?)))
+        .collect();
+    cautions.sort();
+    cautions.dedup();
+    let [p99, worst] = [99.0, 100.0].map(|percentile| outcome.timing_error.percentile_ms(percentile).unwrap_or(0.0));
+    let mut timing = format!("Timing error of this measurement: {p99:.1} ms at p99, {worst:.1} ms at worst.");
+    if p99 > NOISY_MS {
+        timing += " The machine was busy, so small differences mean nothing.";
+    }
+    if outcome.missed_packets > 0 {
+        timing += &format!(" The wire also lost {} packets that it was not asked to.", outcome.missed_packets);
+    }
+    cautions.push(timing);
+    cautions
+}
+
+/// One decimal, but never a round 0% or 100% that is not quite true.
+pub fn share(figures: &Figures, count: u64) -> String {
+    let percent = 100.0 * figures.share(count);
+    if count == 0 || count == figures.sent {
+        format!("{percent}%")
+    } else {
+        format!("{:.1}%", percent.clamp(0.1, 99.9))
+    }
+}
+
+pub fn ms(value: Option<f64>) -> String {
+    value.map_or("-".into(), |ms| format!("{ms:.*}", usize::from(ms < 10.0)))
+}
+
+fn texts<const N: usize>(cells: [&str; N]) -> Vec<String> {
+    cells.map(str::to_owned).to_vec()
+}
+
+/// The first column goes to the left and the rest to the right, two spaces apart if there is room.
+fn table(cells: &[Vec<String>]) -> String {
+    let widths: Vec<usize> =
+        (0..cells[0].len()).map(|column| cells.iter().map(|line| line[column].len()).max().unwrap_or(0)).collect();
+    let gap = if widths.iter().map(|width| width + 2).sum::<usize>() - 2 <= WIDTH { 2 } else { 1 };
+    let lines = cells.iter().map(|line| {
+        let rest = line.iter().zip(&widths).skip(1).map(|(cell, width)| format!("{cell:>0$}", width + gap));
+        format!("{:1$}{2}", line[0], widths[0], rest.collect::<String>()).trim_end().to_owned()
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,83 @@
+//! Finds each arrival's send by what was sent, never by when: two machines' clocks can be minutes apart.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::line::unquote;
+use super::story::{Event, Kind, Mark};
+
+/// Within one direction of one connection, events with the same key may be about the same data.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Stream,
+    Number(u64),
+    Content(u64, Cow<'a, [u8]>),
+}
+
+/// Indexes of events, each list in the order of its log.
+#[derive(Default)]
+struct Group {
+    sends: Vec<usize>,
+    arrivals: Vec<usize>,
+    drops: Vec<usize>,
+}
+
+pub fn pair(events: &mut [Event<'_>]) {
+    let mut groups: HashMap<_, Group> = HashMap::new();
+    for (index, event) in events.iter().enumerate().filter(|(_, event)| event.kind != Kind::Note) {
+        let key = match event.mark {
+            Mark::Offset(_) => Key::Stream,
+            Mark::Number(number) => Key::Number(number),
+            Mark::Content => Key::Content(event.len, unquote(event.data)),
+        };
+        let group = groups.entry((event.conn, event.direction as usize, key)).or_default();
+        match event.kind {
+            Kind::Send => group.sends.push(index),
+            Kind::Receive => group.arrivals.push(index),
+            _ => group.drops.push(index),
+        }
+    }
+    for ((_, _, key), group) in groups {
+        if key == Key::Stream { pair_stream(events, &group) } else { pair_messages(events, &group) }
+    }
+}
+
+/// A write has arrived when its last byte has been read, and a read comes after the write of its last byte.
+fn pair_stream(events: &mut [Event<'_>], group: &Group) {
+    let last_byte = |event: &Event<'_>| match event.mark {
+        Mark::Offset(offset) => offset.saturating_add(event.len).checked_sub(1),
+        _ => None,
+    };
+    let holder = |events: &[Event<'_>], among: &[usize], of: usize| {
+        let byte = last_byte(&events[of])?;
+        let found = *among.get(among.partition_point(|&other| last_byte(&events[other]) < Some(byte)))?;
+        // Lines may be missing from a log, so the next one along need not hold that byte.
+        matches!(events[found].mark, Mark::Offset(offset) if offset <= byte).then_some(found)
+    };
+    for &write in &group.sends {
+        events[write].effect = holder(events, &group.arrivals, write);
+    }
+    for &read in &group.arrivals {
+        events[read].cause = holder(events, &group.sends, read);
+    }
+}
+
+/// Equal messages cannot be told apart. Each drop takes the last one sent before it, and the rest pair off in order.
+fn pair_messages(events: &mut [Event<'_>], group: &Group) {
+    let (mut sends, mut candidates) = (group.sends.iter().copied().peekable(), Vec::new());
+    // A large datagram can be dropped several times over, a fragment at a time.
+    for &drop in group.drops.iter().take(group.sends.len().saturating_sub(group.arrivals.len())) {
+        candidates.extend(std::iter::from_fn(|| sends.next_if(|&send| events[send].line.at <= events[drop].line.at)));
+        if let Some(send) = candidates.pop().or_else(|| sends.next()) {
+            (events[send].effect, events[drop].cause) = (Some(drop), Some(send));
+        }
+    }
+    candidates.extend(sends);
+    for (place, &arrival) in group.arrivals.iter().enumerate() {
+        // Arrivals beyond the number of sends are the link's duplicates.
+        if let Some(&send) = candidates.get(place).or(candidates.last()) {
+            events[arrival].cause = Some(send);
+            events[send].effect.get_or_insert(arrival);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The lines of several logs as one story: each event with its connection, what caused it, and what came of it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::line::{Line, Micros, Who};
+use super::{order, pairing};
+use crate::link::Direction;
+
+/// More links than this between a client and its server must be a loop in a damaged log.
+const MAX_HOPS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Send,
+    Receive,
+    /// The link dropped a packet.
+    Drop,
+    Note,
+}
+
+/// How a send and its arrival are known to belong together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// Its place in a TCP stream.
+    Offset(u64),
+    /// A message's number, which both ends log.
+    Number(u64),
+    /// A bare datagram has only its length and its bytes.
+    Content,
+}
+
+#[derive(Clone, Debug)]
+pub struct Event<'a> {
+    pub line: Line<'a>,
+    /// Which of the logs it is from.
+    pub file: usize,
+    pub kind: Kind,
+    /// The client's port, as the client sees it.
+    pub conn: Option<u16>,
+    pub direction: Direction,
+    pub mark: Mark,
+    pub len: u64,
+    /// The start of the data, quoted as in the log.
+    pub data: &'a str,
+    /// For an arrival or a drop, the index of the send.
+    pub cause: Option<usize>,
+    /// For a send, the index of its arrival or of its drop.
+    pub effect: Option<usize>,
+}
+
+impl<'a> Event<'a> {
+    fn new(line: Line<'a>, file: usize) -> Self {
+        let (mut conn, mut len, mut mark, mut data, mut dir) = (None, None, Mark::Content, "", "");
+        for (key, value) in line.pairs() {
+            match (key, line.what) {
+                ("conn", _) => conn = value.parse().ok(),
+                ("len", _) => len = value.parse::<u32>().ok(),
+                ("offset", _) => mark = value.parse().map_or(mark, Mark::Offset),
+                // The `n` of a bare datagram is only that end's own count.
+                ("n", "send" | "receive") => mark = value.parse().map_or(mark, Mark::Number),
+                ("data", _) => data = value,
+                ("dir", _) => dir = value,
+                _ => {}
+            }
+        }
+        let kind = match (line.who, line.what) {
+            _ if conn.is_none() || len.is_none() => Kind::Note,
+            (Who::Client | Who::Server, "write" | "send_to" | "send") => Kind::Send,
+            (Who::Client | Who::Server, "read" | "recv_from" | "receive") => Kind::Receive,
+            (Who::Link, "drop") => Kind::Drop,
+            _ => Kind::Note,
+        };
+        let up = if kind == Kind::Drop { dir == "up" } else { (kind == Kind::Send) == (line.who == Who::Client) };
+        let direction = if up { Direction::Up } else { Direction::Down };
+        Self { line, file, kind, conn, direction, mark, len: len.unwrap_or(0).into(), data, cause: None, effect: None }
+    }
+
+    /// A read of no bytes, which is how a TCP stream ends.
+    pub fn is_end_of_stream(&self) -> bool {
+        self.line.what == "read" && self.len == 0
+    }
+}
+
+pub struct Story<'a> {
+    /// In the order of the files. Their times have been moved onto one clock.
+    pub events: Vec<Event<'a>>,
+    /// Indexes of `events` in time order, with no arrival before its send.
+    pub order: Vec<usize>,
+    /// What was added to each file's times.
+    pub shifts: Vec<Micros>,
+    /// Lines that were cut short, or that are not log lines.
+    pub skipped: usize,
+}
+
+impl<'a> Story<'a> {
+    pub fn of(texts: &'a [String]) -> Self {
+        let (mut events, mut skipped) = (Vec::new(), 0);
+        for (file, text) in texts.iter().enumerate() {
+            for text in text.split_inclusive('\n').filter(|text| !text.trim().is_empty()) {
+                // A line without its end may have lost digits, so it is not believed.
+                match Line::parse(text).filter(|_| text.ends_with('\n')) {
+                    Some(line) => events.push(Event::new(line, file)),
+                    None => skipped += 1,
+                }
+            }
+        }
+        name_connections(&mut events);
+        pairing::pair(&mut events);
+        let shifts = order::align_clocks(&mut events, texts.len());
+        let order = order::merge(&mut events);
+        Self { events, order, shifts, skipped }
+    }
+
+    /// How long a send took to arrive.
+    pub fn latency(&self, send: &Event<'_>) -> Option<Micros> {
+        let arrival = Some(&self.events[send.effect?]).filter(|effect| effect.kind == Kind::Receive)?;
+        Some(arrival.line.at - send.line.at)
+    }
+
+    pub fn was_dropped(&self, send: &Event<'_>) -> bool {
+        send.effect.is_some_and(|effect| self.events[effect].kind == Kind::Drop)
+    }
+}
+
+/// Gives both ends' lines the client's own port. A relay changes it on the way, and logs that it did.
+fn name_connections(events: &mut [Event<'_>]) {
+    let forwards = events.iter().filter(|event| (event.line.who, event.line.what) == (Who::Link, "forward"));
+    let before: HashMap<u16, u16> =
+        forwards.filter_map(|event| Some((event.line.number("as")?, event.conn?))).collect();
+    let own_ports = ports(events, Who::Client);
+    for event in events.iter_mut().filter(|event| event.line.who != Who::Client) {
+        // The server's port is always the relay's. A link's own lines may have the client's already.
+        for hop in 0..MAX_HOPS {
+            let unsure = |port: &u16| (hop == 0 && event.line.who == Who::Server) || !own_ports.contains(port);
+            event.conn = event.conn.filter(unsure).and_then(|port| before.get(&port).copied()).or(event.conn);
+        }
+    }
+    // A home router changes the port too, and logs nothing. With one stranger on each side there is no doubt.
+    let seen_ports = ports(events, Who::Server);
+    let strangers = |a: &BTreeSet<u16>, b| a.difference(b).copied().collect::<Vec<_>>();
+    if let ([own], [seen]) = (&strangers(&own_ports, &seen_ports)[..], &strangers(&seen_ports, &own_ports)[..]) {
+        events.iter_mut().filter(|event| event.conn == Some(*seen)).for_each(|event| event.conn = Some(*own));
+    }
+}
+
+fn ports(events: &[Event<'_>], who: Who) -> BTreeSet<u16> {
+    events
+        .iter()
+        .filter(|event| event.line.who == who && event.kind != Kind::Note)
+        .filter_map(|event| event.conn)
+        .collect()
+}

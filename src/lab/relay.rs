@@ -1,0 +1,99 @@
+//! `socketlab relay`: the model wire on its own, in front of any program that speaks TCP or UDP.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+
+use crate::cli::address::ServerAddress;
+use crate::cli::logging::LogFile;
+use crate::cli::options::parse_seconds;
+use crate::cli::plain::say;
+use crate::cli::reactor::Reactor;
+use crate::cli::signals;
+use crate::link::{LinkSpec, Wire, WireStats};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The port that clients connect to, over TCP or UDP; 0 picks a free one
+    #[arg(long, value_name = "PORT")]
+    listen: u16,
+    /// The real server; a port alone means this machine
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_target)]
+    to: ServerAddress,
+    /// The bad network: perfect, lan, wifi, mobile, overseas, awful, or pairs such as delay=50ms,loss=5%
+    #[arg(long, value_name = "SPEC", default_value = "perfect")]
+    link: LinkSpec,
+    /// Let other machines connect
+    #[arg(long, conflicts_with = "bind")]
+    lan: bool,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDRESS")]
+    bind: Option<IpAddr>,
+    /// Stop after N seconds
+    #[arg(long, value_name = "N", value_parser = parse_seconds)]
+    seconds: Option<Duration>,
+    /// Fix the link's randomness
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Changes nothing, since the relay has no screen
+    #[arg(long, hide = true)]
+    plain: bool,
+    /// The last line is a JSON summary of the run
+    #[arg(long)]
+    json: bool,
+    /// Where logs go
+    #[arg(long, value_name = "DIR", default_value = "logs")]
+    log_dir: PathBuf,
+}
+
+fn parse_target(text: &str) -> Result<ServerAddress, String> {
+    let only_digits = text.bytes().all(|byte| byte.is_ascii_digit());
+    if only_digits { format!("127.0.0.1:{text}").parse() } else { text.parse() }
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let to = args.to.resolve(0)?[0];
+    ensure!(to.port() != 0, "--to needs the server's port too, as in {}:7777", args.to);
+    let listen = SocketAddr::new(listen_ip(args.bind, args.lan), args.listen);
+    let link = LinkSpec { seed: args.seed.or(args.link.seed), ..args.link };
+    let mut reactor = Reactor::new()?;
+    signals::wake_on_stop(reactor.waker());
+    // Each client takes one or two descriptors.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
+    let wire = Wire::model(listen, to, link)
+        .with_context(|| format!("cannot relay from {listen} to {to} (try another --listen port)"))?;
+    let listen = wire.address().unwrap_or(listen);
+    let log = LogFile::start(&args.log_dir, "socketlab", "relay");
+    log::info!(target: "run", role = "relay", listen:%, to:%, link:%, wire:% = wire.kind(); "start");
+    say(format_args!("listening on {listen}"));
+    say(format_args!("relaying TCP and UDP to {to} over the model wire: {link}"));
+    if link == LinkSpec::default() {
+        say("nothing will be late or lost; try --link mobile");
+    }
+
+    let end = args.seconds.map(|seconds| Instant::now() + seconds);
+    while !signals::stop_requested() && end.is_none_or(|end| Instant::now() < end) {
+        reactor.wait(end)?;
+    }
+    let WireStats { packets, lost, ip_bytes, missed, .. } = wire.stats();
+    drop(wire);
+    log::info!(target: "run", packets, lost, ip_bytes, missed; "summary");
+    say(format_args!("{packets} packets, of which the link dropped {lost} (those of TCP are modelled)"));
+    if missed > 0 {
+        say(format_args!("{missed} more datagrams could not be sent on; is a server listening on {to}?"));
+    }
+    say(log.finish());
+    if args.json {
+        let link = link.to_string();
+        say(serde_json::json!({
+            "wire": "model", "link": link, "packets": packets, "lost": lost, "ip_bytes": ip_bytes, "missed": missed,
+        }));
+    }
+    Ok(())
+}
+
+fn listen_ip(bind: Option<IpAddr>, lan: bool) -> IpAddr {
+    bind.unwrap_or(if lan { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST }.into())
+}

@@ -1,0 +1,112 @@
+//! `socketlab compare` and `socketlab relay`, run as a user runs them.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+use tempfile::{TempDir, tempdir};
+
+fn socketlab(folder: &TempDir, words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_socketlab"));
+    command.current_dir(folder).args(words.split(' '));
+    command
+}
+
+fn summary(output: &Output) -> Value {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_str(String::from_utf8_lossy(&output.stdout).lines().last().unwrap()).unwrap()
+}
+
+/// Runs a short comparison, checks what holds on both wires, and returns the wire that was used.
+fn only_udp_loses_messages(wire: &str, folder: &TempDir) -> Value {
+    let words = "--link delay=5ms,loss=5% --up 24B@200hz --down 300B@100hz --seconds 1 --runs 2 --seed 1 --out out";
+    let summary = summary(&socketlab(folder, &format!("compare --json --wire {wire} {words}")).output().unwrap());
+    let rows = summary["rows"].as_array().unwrap();
+    let names: Vec<_> = rows.iter().map(|row| &row["transport"]).collect();
+    assert_eq!(names, ["tcp", "tcp-nagle", "udp", "udp-reliable"]);
+    let samples = fs::read_to_string(folder.path().join("out/samples.csv")).unwrap();
+    for row in rows {
+        let (name, delivered) = (row["transport"].as_str().unwrap(), row["delivered"].as_u64().unwrap());
+        assert_eq!([&row["sent"], &row["up"]["sent"], &row["down"]["sent"]], [600, 400, 200]);
+        assert!(if name == "udp" { (540..600).contains(&delivered) } else { delivered == 600 }, "{row}");
+        assert!(row["p50_ms"].as_f64().unwrap() >= 5.0, "{row}");
+        let lines: Vec<_> = samples.lines().filter(|line| line.contains(&format!(",{name},"))).collect();
+        assert_eq!((lines.len(), lines.iter().filter(|line| !line.contains(",,")).count() as u64), (600, delivered));
+    }
+    assert!(rows[0]["retransmissions"].as_u64().unwrap() > 0);
+    assert!(fs::read_to_string(folder.path().join("out/latency-down.svg")).unwrap().contains("latency (ms)"));
+    summary["wire"].clone()
+}
+
+#[test]
+fn on_the_model_wire_only_udp_loses_messages() {
+    let folder = tempdir().unwrap();
+    assert_eq!(only_udp_loses_messages("model", &folder), "model");
+    assert!(!folder.path().join("out/packets.pcap").exists());
+}
+
+#[test]
+fn on_the_kernel_wire_only_udp_loses_messages_and_the_packets_are_saved() {
+    let folder = tempdir().unwrap();
+    if only_udp_loses_messages("auto", &folder) != "kernel" {
+        assert!(std::env::var_os("SOCKETLAB_REQUIRE_KERNEL_WIRE").is_none(), "there is no kernel wire");
+        // Not `eprintln!`, which the test harness would hide.
+        return std::io::stderr().write_all(b"SKIPPED: there is no kernel wire, so the model stood in\n").unwrap();
+    }
+    let file = fs::File::open(folder.path().join("out/packets.pcap")).unwrap();
+    let (mut capture, mut senders) = (pcap_file::pcap::PcapReader::new(file).unwrap(), [0; 3]);
+    while let Some(packet) = capture.next_packet() {
+        senders
+            [usize::from(etherparse::Ipv4Slice::from_slice(packet.unwrap().data()).unwrap().header().source()[3])] += 1;
+    }
+    assert!(senders[1] > 1000 && senders[2] > 1000, "the server and the client must each have an address: {senders:?}");
+}
+
+#[test]
+fn what_cannot_work_is_refused_at_once_with_the_cause() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("file"), "").unwrap();
+    let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
+    for (words, status, cause) in [
+        ("compare --link delay=50", 2, "with its unit"),
+        ("compare --up 64B", 2, "64B@60hz"),
+        ("compare --deadline 100", 2, "100ms"),
+        ("compare --runs 0", 2, "--runs"),
+        ("compare --seconds 1000000", 1, "over the limit"),
+        ("compare --out file/out", 1, "file/out"),
+        ("relay --listen 0 --to localhost", 1, "port"),
+        (&format!("relay --listen {} --to 9", taken.local_addr().unwrap().port()), 1, "another --listen"),
+    ] {
+        let output = socketlab(&folder, words).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && message.contains(cause), "{words}: {message}");
+    }
+}
+
+#[test]
+fn the_relay_carries_tcp_and_udp_on_one_loopback_port() {
+    let (listener, server) = std::iter::repeat_with(|| TcpListener::bind("127.0.0.1:0").unwrap())
+        .find_map(|listener| Some((UdpSocket::bind(listener.local_addr().unwrap()).ok()?, listener)))
+        .map(|(server, listener)| (listener, server))
+        .unwrap();
+    let folder = tempdir().unwrap();
+    let words = format!("relay --listen 0 --to {} --link lan --seconds 60", server.local_addr().unwrap());
+    let mut relay = socketlab(&folder, &words).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(relay.stdout.take().unwrap()).lines();
+    let front = lines.next().unwrap().unwrap().replace("listening on ", "");
+    assert!(front.starts_with("127.0.0.1:"));
+
+    let mut got = [0; 3];
+    TcpStream::connect(&front).unwrap().write_all(b"tcp").unwrap();
+    listener.accept().unwrap().0.read_exact(&mut got).unwrap();
+    assert_eq!(&got, b"tcp");
+    UdpSocket::bind("127.0.0.1:0").unwrap().send_to(b"udp", &front).unwrap();
+    server.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    server.recv(&mut got).unwrap();
+    assert_eq!(&got, b"udp");
+    relay.kill().unwrap();
+    relay.wait().unwrap();
+}
