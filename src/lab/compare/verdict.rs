@@ -7,6 +7,8 @@ use super::report::{ms, share};
 use crate::link::WireKind;
 use crate::link::units::{millis, percent};
 
+const TCP_HEADERS: usize = 52;
+
 /// One paragraph for each row. Of a sweep, it is the highest loss that is described.
 pub fn sentences(plan: &Plan, rows: &[RowFigures]) -> Vec<String> {
     let Some(loss) = rows.last().map(|row| row.loss) else { return Vec::new() };
@@ -19,6 +21,15 @@ pub fn sentences(plan: &Plan, rows: &[RowFigures]) -> Vec<String> {
     if plan.deadline <= plan.link.delay {
         paragraphs
             .push(format!("The link's own delay is {} ms, so the deadline is out of reach.", millis(plan.link.delay)));
+    }
+    let busiest = plan.traffic.iter().map(|traffic| (traffic.bytes + TCP_HEADERS) as f64 * traffic.per_second * 8.0);
+    let needed = busiest.fold(0.0, f64::max);
+    if plan.link.rate.is_some_and(|rate| needed > rate.bits_per_second() as f64) {
+        paragraphs.push(format!(
+            "With its headers this traffic needs about {:.0}kbit, which is more than the link's rate. Queues then \
+             grow, and the figures depend on how long the run is.",
+            needed / 1000.0
+        ));
     }
     for row in [Row::Udp, Row::Tcp, Row::TcpNagle, Row::UdpReliable] {
         paragraphs.extend(find(row).and_then(|figures| match row {
@@ -94,7 +105,9 @@ fn about_nagle(nagle: &Figures, tcp: &Figures) -> Option<String> {
 fn about_reliable(reliable: &Figures, tcp: Option<&Figures>) -> String {
     let p99 = at(reliable, 99.0);
     let facts = format!("Reliable UDP {}, and its p99 was {} ms", delivered(reliable), ms(Some(p99)));
-    let Some(tcp) = tcp.filter(|tcp| tcp.delivered > 0) else { return format!("{facts}.") };
+    // A percentile leaves out what never arrived, so it flatters a row that is not complete.
+    let complete = |figures: &Figures| figures.delivered == figures.sent;
+    let Some(tcp) = tcp.filter(|tcp| complete(tcp) && complete(reliable)) else { return format!("{facts}.") };
     let standing = match at(tcp, 99.0) {
         tcp_p99 if clearly_slower(tcp_p99, p99) => format!("TCP's was {:.1} times that", tcp_p99 / p99),
         tcp_p99 if clearly_slower(p99, tcp_p99) => "TCP was faster".into(),
@@ -123,6 +136,7 @@ mod tests {
         }
         let clean = verdict(quick, quick, stalled);
         assert!(clean.contains("TCP did fine") && clean.contains("TCP was faster"), "{clean}");
+        assert!(!verdict(stalled, quick, [50, 50, 0, 0, 0, 0, 0, 0, 0, 0]).contains("times that"));
         assert_eq!(verdict([0; 10], [0; 10], [0; 10]).matches("Nothing arrived").count(), 3);
     }
 }

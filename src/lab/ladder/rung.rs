@@ -63,7 +63,9 @@ fn send(story: &Story<'_>, event: &Event<'_>, inner: usize) -> (String, Tone) {
 
 fn traffic(event: &Event<'_>) -> String {
     let number = if let Mark::Number(number) = event.mark { format!(" #{number}") } else { String::new() };
-    format!("{}{number} {} B {}", event.line.what, event.len, event.data)
+    // A log must escape the quotes inside its data. Here that would only make JSON hard to read.
+    let data = event.data.strip_suffix('"').map_or(String::new(), |open| open.replace(r#"\""#, "\"") + "\"");
+    format!("{}{number} {} B {data}", event.line.what, event.len)
 }
 
 fn arrival(story: &Story<'_>, event: &Event<'_>) -> String {
