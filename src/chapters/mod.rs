@@ -1,5 +1,6 @@
 //! One file for each chapter. Each has its `INFO` and its `main`.
 
+mod bare;
 pub mod ch01_tcp;
 pub mod ch02_udp;
 pub mod ch03_chat;

@@ -55,6 +55,11 @@ impl Reactor {
         self.stop.load(Ordering::Relaxed)
     }
 
+    /// For a loop that calls `poll` itself: hands over the `Poll`, and a way to ask [`Self::should_stop`].
+    pub fn lend_poll<T>(mut self, work: impl FnOnce(&mut Poll, &dyn Fn() -> bool) -> T) -> T {
+        work(&mut self.poll, &|| self.stop.load(Ordering::Relaxed))
+    }
+
     /// Moves the reactor to a thread of its own.
     pub fn spawn<T: Send + 'static>(
         self,
