@@ -1,3 +1,5 @@
 //! The games. In each folder `protocol.rs`, `server.rs` and `client.rs` are the lesson, in that order.
 
 pub mod chat;
+pub mod sync;
+pub mod tictactoe;

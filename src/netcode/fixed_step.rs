@@ -34,6 +34,11 @@ impl FixedStep {
         Some(self.last)
     }
 
+    /// Takes every tick that is due, and returns whether any was. For a beat where twice at once is no use.
+    pub fn take_due(&mut self, now: Instant) -> bool {
+        std::iter::from_fn(|| self.tick(now)).count() > 0
+    }
+
     pub fn next_deadline(&self) -> Instant {
         self.next_at
     }

@@ -40,6 +40,22 @@ pub fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, BadMessage> {
     serde_json::from_slice(bytes).map_err(BadMessage::new)
 }
 
+/// Makes each of these types a reliable JSON [`Message`].
+macro_rules! json_message {
+    ($($name:ty),+) => {$(
+        impl $crate::run::Message for $name {
+            fn encode(&self, bytes: &mut Vec<u8>) {
+                $crate::run::message::to_json(self, bytes);
+            }
+
+            fn decode(bytes: &[u8]) -> Result<Self, $crate::run::BadMessage> {
+                $crate::run::message::from_json(bytes)
+            }
+        }
+    )+};
+}
+pub(crate) use json_message;
+
 pub fn to_postcard(message: &impl Serialize, bytes: &mut Vec<u8>) {
     postcard::to_io(message, bytes).expect("a message is plain data");
 }

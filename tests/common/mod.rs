@@ -18,6 +18,16 @@ use socketlab::sim::Sim;
 /// How long a test waits for something that should come at once. It is only ever reached by a failure.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+/// For the few states that no event announces.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let give_up = std::time::Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(std::time::Instant::now() < give_up, "it never came to hold");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
 /// Property tests try the same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};

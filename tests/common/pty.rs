@@ -99,6 +99,12 @@ impl Pty {
         Ok(())
     }
 
+    /// A prompt is printed a moment before echo goes off, and the terminal announces nothing when it does.
+    #[cfg(unix)]
+    pub fn wait_for_echo_off(&self) {
+        super::eventually(|| self.master.get_termios().unwrap().local_flags.bits() & libc::ECHO == 0);
+    }
+
     pub fn id(&self) -> u32 {
         self.child.process_id().unwrap()
     }

@@ -14,8 +14,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cli::name::Name;
-use crate::run::message::{from_json, to_json};
-use crate::run::{BadMessage, Message, PlayerId};
+use crate::run::PlayerId;
+use crate::run::message::json_message;
 
 pub const MAX_TEXT_CHARACTERS: usize = 1_000;
 
@@ -50,22 +50,4 @@ pub fn check_text(text: &str) -> Result<(), String> {
     }
 }
 
-impl Message for ToServer {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_json(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_json(bytes)
-    }
-}
-
-impl Message for ToClient {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_json(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_json(bytes)
-    }
-}
+json_message!(ToServer, ToClient);

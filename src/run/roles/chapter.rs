@@ -70,6 +70,12 @@ pub trait Chapter: Sized + Send + Sync + 'static {
         Vec::new()
     }
 
+    /// Your seat was not admitted, and the screen is closed. Returns whether to try again with a new client, perhaps
+    /// after asking the user something.
+    fn try_again(&self, _client: &ClientOf<Self>) -> anyhow::Result<bool> {
+        Ok(false)
+    }
+
     /// Called on the server's thread after each turn, with how long the turn took, its socket calls included.
     fn after_server_turn(&self, _server: &mut ServerOf<Self>, _took: Duration) {}
 
@@ -86,7 +92,7 @@ pub struct ScreenStyle {
     pub features: Features,
     /// A text field below the game, whose lines go to [`crate::run::Client::line`].
     pub text_field: bool,
-    /// Draws this often even if nothing has happened, for what moves by itself.
+    /// Draws this often even if nothing has happened, for what moves by itself. It may change during a run.
     pub frame_every: Option<Duration>,
 }
 

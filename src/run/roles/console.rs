@@ -42,7 +42,10 @@ pub enum Exit {
 
 pub struct Console<'a> {
     run: &'a Run,
+    /// Stdin is left alone until the first line is wanted, as a password may have to be typed first.
     lines: Option<Lines>,
+    reads_stdin: bool,
+    waker: Arc<Waker>,
     window: Option<Window<'a>>,
     exit: Option<Exit>,
 }
@@ -68,9 +71,8 @@ impl<'a> Console<'a> {
     pub fn open(run: &'a Run, route: &'a Route, style: ScreenStyle, waker: Arc<Waker>) -> io::Result<Self> {
         signals::wake_on_stop(waker.clone());
         let reads_stdin = !run.has_screen && run.role.has_seat() && !run.options.bot;
-        let lines = reads_stdin.then(|| Lines::start(usize::MAX, waker.clone()));
-        let window = run.has_screen.then(|| Window::open(run, route, style, waker)).transpose()?;
-        Ok(Self { run, lines, window, exit: None })
+        let window = run.has_screen.then(|| Window::open(run, route, style, waker.clone())).transpose()?;
+        Ok(Self { run, lines: None, reads_stdin, waker, window, exit: None })
     }
 
     pub fn reports_key_releases(&self) -> bool {
@@ -86,17 +88,18 @@ impl<'a> Console<'a> {
                 return Some(action);
             }
         }
-        loop {
-            match self.lines.as_ref().filter(|_| wants_lines)?.take()? {
+        while wants_lines && self.reads_stdin {
+            match self.lines.get_or_insert_with(|| Lines::start(usize::MAX, self.waker.clone())).take()? {
                 plain::Line::Text(text) => return Some(Action::Line(text)),
                 plain::Line::TooLong => plain::say(format_args!("refused: a line is at most {MAX_MESSAGE} bytes")),
                 plain::Line::End => {
-                    self.lines = None;
+                    self.reads_stdin = false;
                     // `--seconds` keeps the seat after its input has ended.
                     return self.run.options.seconds.is_none().then_some(Action::EndOfInput);
                 }
             }
         }
+        None
     }
 
     /// Says why a line was not taken. On a screen it goes back into the field.
@@ -116,6 +119,10 @@ impl<'a> Console<'a> {
 
     pub fn ring_bell(&mut self) {
         self.window.iter_mut().for_each(|window| window.terminal.ring_bell());
+    }
+
+    pub fn set_frame_every(&mut self, interval: Option<Duration>) {
+        self.window.iter_mut().for_each(|window| window.style.frame_every = interval);
     }
 
     /// Something that the game shows has changed.

@@ -47,9 +47,16 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
             stdin_paused: false,
             summarised: (run.started, 0),
         };
-        let bot = run.options.bot.then(|| chapter.bot(run.seed));
-        yours.seat(Occupant { name: run.name.clone(), transport: run.transport, client: chapter.your_client(), bot });
+        yours.sit_down();
         yours
+    }
+
+    fn sit_down(&mut self) {
+        let (run, chapter) = (self.run, self.chapter);
+        let bot = run.options.bot.then(|| chapter.bot(run.seed));
+        self.seats = Seats::default();
+        self.seat(Occupant { name: run.name.clone(), transport: run.transport, client: chapter.your_client(), bot });
+        self.game_loop.hurry();
     }
 
     fn seat(&mut self, occupant: Occupant<C::Game>) {
@@ -63,7 +70,11 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
 
     /// Plays until the user or the server ends it, and then takes every seat of this process out of the game.
     pub fn play(&mut self) -> anyhow::Result<Exit> {
-        let exit = self.play_on_console()?;
+        let mut exit = self.play_on_console()?;
+        while !self.you().was_admitted() && self.chapter.try_again(&self.you().client)? {
+            self.sit_down();
+            exit = self.play_on_console()?;
+        }
         // The bots leave at the same time, on their own thread.
         let crowd = self.crowd.take().inspect(Worker::ask_to_stop);
         crowd::leave(&mut self.seats, &mut self.game_loop)?;
@@ -155,6 +166,7 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
         if you.is_playing() && screen.wants_bell(&view) {
             console.ring_bell();
         }
+        console.set_frame_every(screen.style().frame_every);
         console.draw(
             &screen.keys(),
             || stats(you, &mut self.game_loop.network),

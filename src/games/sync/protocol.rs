@@ -1,0 +1,146 @@
+//! The sync protocol, in postcard: one byte for the variant, then the fields in order, with no names.
+//!
+//! ```text
+//! Upload     01 | number (varint) | x x y y z z | resting
+//! Positions  03 | sent_ms (varint) | count (varint) | count times: player (varint), x x y y z z
+//! ```
+//!
+//! There are two kinds of message. A *request* has a number, and gets one response with the same number. An *event*
+//! is just told. And there are two kinds of news: who is here must arrive, but a position is soon replaced by a
+//! newer one, so it is not worth waiting for.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::accounts;
+use super::walker::Point;
+use crate::cli::name::Name;
+use crate::run::message::{from_postcard, to_postcard};
+use crate::run::{BadMessage, Message, PlayerId};
+use crate::transport::Delivery;
+
+/// The most players and watchers that a server takes.
+pub const MAX_PLAYERS: usize = 1_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToServer {
+    Request {
+        id: RequestId,
+        ask: Ask,
+    },
+    /// `number` counts up, so that the server can tell a late upload from a new one.
+    Upload {
+        number: u32,
+        position: Position,
+        resting: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ask {
+    /// Log in as a guest, under the name in the hello.
+    Enter,
+    /// See the field without being on it.
+    Watch,
+    ListOnline,
+    /// Sign up, or log in with a password.
+    Account(accounts::Step),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToClient {
+    Response {
+        id: RequestId,
+        answer: Answer,
+    },
+    Joined {
+        player: PlayerId,
+        name: Name,
+    },
+    Left {
+        player: PlayerId,
+    },
+    /// `sent_ms` is on the server's clock. Players are in rising order.
+    Positions {
+        sent_ms: u64,
+        everyone: Vec<(PlayerId, Position)>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Answer {
+    /// A watcher has no position.
+    Entered {
+        position: Option<Position>,
+        rate: TickRate,
+    },
+    Online(Vec<(PlayerId, Name)>),
+    Refused(String),
+    Account(accounts::Reply),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RequestId(pub u32);
+
+/// Updates a second.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TickRate(pub std::num::NonZeroU8);
+
+impl TickRate {
+    pub fn period(self) -> Duration {
+        Duration::from_secs(1) / u32::from(self.0.get())
+    }
+}
+
+/// x, y and z in hundredths of a unit, each a big-endian `u16`: half the size of three floats, and never NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position([[u8; 2]; 3]);
+
+impl From<Point> for Position {
+    fn from(Point { x, y, z }: Point) -> Self {
+        Self([x, y, z].map(|units| ((units * 100.0).round() as u16).to_be_bytes()))
+    }
+}
+
+impl From<Position> for Point {
+    fn from(position: Position) -> Self {
+        let [x, y, z] = position.0.map(|bytes| f32::from(u16::from_be_bytes(bytes)) / 100.0);
+        Self { x, y, z }.inside_field()
+    }
+}
+
+impl Message for ToServer {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        to_postcard(self, bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
+        from_postcard(bytes)
+    }
+
+    fn delivery(&self) -> Delivery {
+        match self {
+            // Nothing will replace the last position of a walk, so that one must arrive.
+            Self::Upload { resting: false, .. } => Delivery::Newest,
+            _ => Delivery::Reliable,
+        }
+    }
+}
+
+impl Message for ToClient {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        to_postcard(self, bytes);
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
+        from_postcard(bytes)
+    }
+
+    fn delivery(&self) -> Delivery {
+        match self {
+            Self::Positions { .. } => Delivery::Newest,
+            _ => Delivery::Reliable,
+        }
+    }
+}

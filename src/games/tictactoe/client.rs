@@ -1,0 +1,146 @@
+//! The client: a state machine that only the server's messages move.
+//!
+//! ```text
+//! Ready --start--> Turn --result--> Result --start--> Turn …
+//!   ^               |                  |
+//!   |               +--opponent_left---+--> Disconnected
+//!   +------------------waiting-------------------+
+//! ```
+//!
+//! A key changes nothing here. It sends a wish, and the mark appears when the server says `placed`.
+
+use std::time::{Duration, Instant};
+
+use super::TicTacToe;
+use super::protocol::{ToClient, ToServer};
+use super::rules::{Board, Cell, Mark};
+use crate::cli::name::Name;
+use crate::run::{Client, ClientOutbox, PlayerId};
+
+type Outbox = ClientOutbox<TicTacToe>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Ready,
+    /// `ends` is only for the countdown. The server's clock is the one that counts.
+    Turn {
+        mark: Mark,
+        ends: Instant,
+    },
+    Result {
+        winner: Option<Mark>,
+        line: Option<[Cell; 3]>,
+    },
+    Disconnected,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Score {
+    pub wins: u32,
+    pub losses: u32,
+    pub draws: u32,
+}
+
+#[derive(Default)]
+pub struct TicTacToeClient {
+    pub phase: Phase,
+    pub board: Board,
+    /// Your mark and your opponent, once there has been a game.
+    pub pairing: Option<(Mark, Name)>,
+    pub score: Score,
+    /// The latest thing worth telling.
+    pub news: String,
+    /// Goes up for each event that deserves the bell.
+    pub chimes: u64,
+    pub has_asked_for_rematch: bool,
+    unanswered_moves: usize,
+}
+
+impl TicTacToeClient {
+    pub fn is_yours(&self, mark: Mark) -> bool {
+        self.pairing.as_ref().is_some_and(|(yours, _)| *yours == mark)
+    }
+
+    /// Sent even if it looks illegal from here, so that you can watch the referee at work.
+    pub fn play(&mut self, cell: i64, out: &mut Outbox) {
+        self.unanswered_moves += 1;
+        out.send(&ToServer::Move { cell });
+    }
+
+    pub fn ask_for_rematch(&mut self, out: &mut Outbox) {
+        self.has_asked_for_rematch = matches!(self.phase, Phase::Result { .. } | Phase::Disconnected);
+        out.send(&ToServer::Rematch);
+    }
+
+    fn finish(&mut self, winner: Option<Mark>, line: Option<[Cell; 3]>) -> String {
+        self.phase = Phase::Result { winner, line };
+        let (count, verdict) = match winner {
+            None => (&mut self.score.draws, "a draw"),
+            Some(mark) if self.is_yours(mark) => (&mut self.score.wins, "you win"),
+            Some(_) => (&mut self.score.losses, "you lose"),
+        };
+        *count = count.saturating_add(1);
+        self.chimes += u64::from(winner.is_some_and(|mark| self.is_yours(mark)));
+        match line.map(|line| line.map(Cell::number)) {
+            Some([a, b, c]) => format!("{verdict}, on the line {a}-{b}-{c}"),
+            None => verdict.to_owned(),
+        }
+    }
+}
+
+impl Client<TicTacToe> for TicTacToeClient {
+    fn joined(&mut self, _: PlayerId, _: &mut Outbox) {}
+
+    fn message(&mut self, message: ToClient, out: &mut Outbox) {
+        self.news = match message {
+            ToClient::Waiting => {
+                (self.phase, self.board, self.pairing) = (Phase::Ready, Board::default(), None);
+                "waiting for an opponent".to_owned()
+            }
+            ToClient::Start { you, opponent } => {
+                let news = format!("you are {you}, against {opponent}");
+                (self.board, self.pairing, self.has_asked_for_rematch) =
+                    (Board::default(), Some((you, opponent)), false);
+                news
+            }
+            ToClient::Turn { mark, ms } => {
+                self.phase = Phase::Turn { mark, ends: out.now() + Duration::from_millis(ms.into()) };
+                return out.report(if self.is_yours(mark) { "your turn" } else { "their turn" });
+            }
+            ToClient::Placed { mark, cell, timed_out } => {
+                self.board = self.board.with(cell, mark);
+                self.chimes += 1;
+                self.unanswered_moves =
+                    self.unanswered_moves.saturating_sub(usize::from(self.is_yours(mark) && !timed_out));
+                let how = if timed_out { "ran out of time, and was given" } else { "played" };
+                format!("{mark} {how} {}: {}", cell.number(), self.board)
+            }
+            ToClient::Refused { reason } => {
+                self.chimes += 1;
+                self.unanswered_moves = self.unanswered_moves.saturating_sub(1);
+                format!("refused: {reason}")
+            }
+            ToClient::Result { winner, line } => self.finish(winner, line),
+            ToClient::RematchOffered => "your opponent asks for a rematch".to_owned(),
+            ToClient::OpponentLeft => {
+                (self.phase, self.has_asked_for_rematch) = (Phase::Disconnected, false);
+                "your opponent has left".to_owned()
+            }
+        };
+        out.report(&self.news);
+    }
+
+    fn line(&mut self, line: &str, out: &mut Outbox) -> Result<(), String> {
+        match line.trim() {
+            "" => {}
+            "r" | "rematch" => self.ask_for_rematch(out),
+            number => self.play(number.parse().map_err(|_| "type a cell from 1 to 9, or `rematch`")?, out),
+        }
+        Ok(())
+    }
+
+    fn is_busy(&self) -> bool {
+        self.unanswered_moves > 0
+    }
+}

@@ -1,0 +1,184 @@
+//! The referee. It pairs players, judges each move the moment it arrives, and moves for whoever runs out of time.
+//!
+//! A move that is illegal now is refused now. Keeping it for later would let a double click play your next turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::TicTacToe;
+use super::protocol::{Refusal, ToClient, ToServer};
+use super::rules::{Board, Cell, Mark, Outcome};
+use crate::cli::name::Name;
+use crate::run::{Player, PlayerId, Server, ServerOutbox};
+
+pub const TURN_TIME: Duration = Duration::from_secs(10);
+
+type Outbox = ServerOutbox<TicTacToe>;
+
+/// A table is known by the player who has O at it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct TableId(PlayerId);
+
+struct Table {
+    o: PlayerId,
+    x: PlayerId,
+    board: Board,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy)]
+enum Phase {
+    Turn { ends: Instant },
+    Result { rematch_asked_by: Option<PlayerId> },
+}
+
+pub struct Referee {
+    names: BTreeMap<PlayerId, Name>,
+    waiting: Option<PlayerId>,
+    seated: BTreeMap<PlayerId, TableId>,
+    tables: BTreeMap<TableId, Table>,
+    /// Every running turn's end, soonest first, so that one timer serves any number of games.
+    clocks: BTreeSet<(Instant, TableId)>,
+    random: ChaCha8Rng,
+    pub games_finished: u64,
+}
+
+impl Referee {
+    pub fn new(seed: u64) -> Self {
+        let (names, waiting, seated, tables, clocks) = Default::default();
+        Self { names, waiting, seated, tables, clocks, random: ChaCha8Rng::seed_from_u64(seed), games_finished: 0 }
+    }
+
+    fn find_opponent(&mut self, player: PlayerId, out: &mut Outbox) {
+        match self.waiting.take().filter(|&first| first != player) {
+            Some(first) => self.start_game(first, player, out),
+            None => {
+                self.waiting = Some(player);
+                out.send(player, &ToClient::Waiting);
+            }
+        }
+    }
+
+    fn start_game(&mut self, o: PlayerId, x: PlayerId, out: &mut Outbox) {
+        log::info!(target: "server", o:% = self.names[&o], x:% = self.names[&x]; "game");
+        out.send(o, &ToClient::Start { you: Mark::O, opponent: self.names[&x].clone() });
+        out.send(x, &ToClient::Start { you: Mark::X, opponent: self.names[&o].clone() });
+        self.seated.extend([(o, TableId(o)), (x, TableId(o))]);
+        self.next_phase(o, x, Board::default(), out);
+    }
+
+    /// The board decides what comes next: a turn, or the result.
+    fn next_phase(&mut self, o: PlayerId, x: PlayerId, board: Board, out: &mut Outbox) {
+        let (phase, news) = match board.outcome() {
+            None => {
+                let ends = out.now() + TURN_TIME;
+                self.clocks.insert((ends, TableId(o)));
+                (Phase::Turn { ends }, ToClient::Turn { mark: board.to_move(), ms: TURN_TIME.as_millis() as u32 })
+            }
+            Some(outcome) => {
+                self.games_finished += 1;
+                let (winner, line) =
+                    if let Outcome::Win(mark, line) = outcome { Some((mark, line)) } else { None }.unzip();
+                (Phase::Result { rematch_asked_by: None }, ToClient::Result { winner, line })
+            }
+        };
+        out.send_all([o, x], &news);
+        self.tables.insert(TableId(o), Table { o, x, board, phase });
+    }
+
+    fn judge(&self, player: PlayerId, cell: i64) -> Result<(TableId, Cell), Refusal> {
+        let id = *self.seated.get(&player).ok_or(Refusal::NoGame)?;
+        let table = &self.tables[&id];
+        let Phase::Turn { .. } = table.phase else { return Err(Refusal::NoGame) };
+        let mark = if player == table.o { Mark::O } else { Mark::X };
+        if mark != table.board.to_move() {
+            return Err(Refusal::NotYourTurn);
+        }
+        let cell = Cell::try_from(cell).map_err(|_| Refusal::OutOfRange)?;
+        if table.board.at(cell).is_some() {
+            return Err(Refusal::Occupied);
+        }
+        Ok((id, cell))
+    }
+
+    fn place(&mut self, id: TableId, cell: Cell, timed_out: bool, out: &mut Outbox) {
+        let Table { o, x, board, .. } = self.clear_table(id);
+        let mark = board.to_move();
+        out.send_all([o, x], &ToClient::Placed { mark, cell, timed_out });
+        self.next_phase(o, x, board.with(cell, mark), out);
+    }
+
+    /// Takes a table away, and stops its clock. A clock left running would ring in somebody else's turn.
+    fn clear_table(&mut self, id: TableId) -> Table {
+        let table = self.tables.remove(&id).expect("seats and clocks name only tables that exist");
+        if let Phase::Turn { ends } = table.phase {
+            self.clocks.remove(&(ends, id));
+        }
+        table
+    }
+
+    fn rematch(&mut self, player: PlayerId, out: &mut Outbox) -> Result<(), Refusal> {
+        let Some(table) = self.seated.get(&player).and_then(|id| self.tables.get_mut(id)) else {
+            self.find_opponent(player, out);
+            return Ok(());
+        };
+        let (o, x) = (table.o, table.x);
+        match &mut table.phase {
+            Phase::Turn { .. } => return Err(Refusal::NotOver),
+            Phase::Result { rematch_asked_by: Some(first) } if *first == player => {}
+            Phase::Result { rematch_asked_by: Some(_) } => self.start_game(o, x, out),
+            Phase::Result { rematch_asked_by } => {
+                *rematch_asked_by = Some(player);
+                out.send(if player == o { x } else { o }, &ToClient::RematchOffered);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Server<TicTacToe> for Referee {
+    fn join(&mut self, player: &Player, out: &mut Outbox) -> Result<(), String> {
+        self.names.insert(player.id, player.name.clone());
+        self.find_opponent(player.id, out);
+        Ok(())
+    }
+
+    fn message(&mut self, from: PlayerId, message: ToServer, out: &mut Outbox) {
+        let result = match message {
+            ToServer::Move { cell } => self.judge(from, cell).map(|(table, cell)| self.place(table, cell, false, out)),
+            ToServer::Rematch => self.rematch(from, out),
+        };
+        if let Err(reason) = result {
+            log::info!(target: "server", player = from.0, reason:%; "refused");
+            out.send(from, &ToClient::Refused { reason });
+        }
+    }
+
+    fn leave(&mut self, player: PlayerId, out: &mut Outbox) {
+        self.names.remove(&player);
+        self.waiting.take_if(|waiting| *waiting == player);
+        if let Some(id) = self.seated.remove(&player) {
+            let Table { o, x, .. } = self.clear_table(id);
+            let other = if player == o { x } else { o };
+            self.seated.remove(&other);
+            out.send(other, &ToClient::OpponentLeft);
+        }
+    }
+
+    fn update(&mut self, out: &mut Outbox) -> Option<Instant> {
+        loop {
+            let &(ends, id) = self.clocks.first()?;
+            if ends > out.now() {
+                return Some(ends);
+            }
+            // Choose among the free cells. Guessing cells until one is free is how a last cell gets missed.
+            let cell = *self.tables[&id].board.free_cells().choose(&mut self.random).expect("a turn has a free cell");
+            log::info!(target: "server", table = id.0.0, cell = cell.number(); "timeout");
+            self.place(id, cell, true, out);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Chapter 6's appendix: claiming a name.
+
+mod common;
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::path::Path;
+use std::process::Command;
+use std::thread::JoinHandle;
+
+use common::{Finished, Program, Pty};
+
+const PASSWORD: &str = "correct-horse-é";
+const FILE: &str = "accounts-sync.json";
+
+fn server(data: &Path) -> (Program, SocketAddr) {
+    Program::server(&format!("ch06 --data-dir {}", data.display()))
+}
+
+fn join(address: SocketAddr, options: &str, password: &str) -> Finished {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ch06-sync"));
+    command.args(["join", &address.to_string()]).args(options.split(' ')).env("SOCKETLAB_PASSWORD", password);
+    Program::spawn(&mut command).finish()
+}
+
+/// Passes one TCP connection on, and returns every byte that crossed in either direction.
+fn eavesdrop(server: SocketAddr) -> (SocketAddr, JoinHandle<Vec<u8>>) {
+    fn copy(mut from: &TcpStream, mut to: &TcpStream) -> Vec<u8> {
+        let (mut heard, mut buffer) = (Vec::new(), [0; 4096]);
+        while let Ok(count @ 1..) = from.read(&mut buffer) {
+            heard.extend(&buffer[..count]);
+            let _ = to.write_all(&buffer[..count]);
+        }
+        let _ = to.shutdown(Shutdown::Write);
+        heard
+    }
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let thread = std::thread::spawn(move || {
+        let (near, far) = (listener.accept().unwrap().0, TcpStream::connect(server).unwrap());
+        std::thread::scope(|scope| {
+            let down = scope.spawn(|| copy(&far, &near));
+            [copy(&near, &far), down.join().unwrap()].concat()
+        })
+    });
+    (address, thread)
+}
+
+#[test]
+fn an_account_survives_a_restart_and_then_needs_its_password() {
+    let data = tempfile::tempdir().unwrap();
+    let (first, address) = server(data.path());
+    join(address, "--name Ann --signup", PASSWORD).assert_ok();
+    drop(first);
+
+    let (_second, address) = server(data.path());
+    let guest = join(address, "--name Ann", "").assert_failed("that name is claimed");
+    assert!(!guest.stdout.contains("connected"));
+    join(address, "--name Ann --signup", "mine now").assert_failed("already claimed");
+    join(address, "--name Ann", "guess").assert_failed("wrong password");
+    assert!(join(address, "--name Ann", "correct-horse-e\u{301}").assert_ok().stdout.starts_with("connected"));
+    join(address, "--name Bo", "").assert_ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn the_password_is_in_no_packet_log_or_file_and_only_the_owner_reads_the_file() {
+    use std::os::unix::fs::PermissionsExt;
+    let data = tempfile::tempdir().unwrap();
+    let (server, address) = server(data.path());
+    let mut places = Vec::new();
+    for options in ["--name Ann --transport tcp --signup", "--name Ann --transport tcp"] {
+        let (spy, heard) = eavesdrop(address);
+        places.push(join(spy, options, PASSWORD).assert_ok().log());
+        places.push(String::from_utf8_lossy(&heard.join().unwrap()).into_owned());
+    }
+    places.extend([server.terminate().assert_ok().log(), fs::read_to_string(data.path().join(FILE)).unwrap()]);
+    for text in places {
+        assert!(text.contains("Ann") || text.contains("welcome"));
+        assert!(!text.contains("horse") && !text.contains("686f727365"), "{text}");
+    }
+    assert_eq!(fs::metadata(data.path().join(FILE)).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[cfg(unix)]
+#[test]
+fn each_failed_login_makes_the_next_wait() {
+    let data = tempfile::tempdir().unwrap();
+    let (server, address) = server(data.path());
+    join(address, "--name Ann --signup", PASSWORD).assert_ok();
+    let start = std::time::Instant::now();
+    for _ in 0..3 {
+        join(address, "--name Ann", "guess").assert_failed("wrong password");
+    }
+    assert!(start.elapsed().as_secs() >= 3, "the second waits 1 s and the third 2 s");
+    assert_eq!(server.terminate().log().matches(" login name=Ann").count(), 3);
+}
+
+#[test]
+fn two_servers_on_one_folder_keep_each_others_accounts() {
+    let data = tempfile::tempdir().unwrap();
+    let ((_one, first), (_other, second)) = (server(data.path()), server(data.path()));
+    join(first, "--name Ann --signup", PASSWORD).assert_ok();
+    join(second, "--name Ann --signup", "mine now").assert_failed("already claimed");
+    join(second, "--name Bo --signup", "his own").assert_ok();
+    join(second, "--name Ann", "").assert_failed("claimed");
+    join(second, "--name Ann", PASSWORD).assert_ok();
+}
+
+#[test]
+fn an_account_stored_in_version_1_still_opens() {
+    let data = tempfile::tempdir().unwrap();
+    fs::write(data.path().join(FILE), include_str!("data/accounts-v1.json")).unwrap();
+    let (_server, address) = server(data.path());
+    join(address, "--name Ann", "").assert_failed("claimed");
+    join(address, "--name Ann", "version one").assert_ok();
+}
+
+#[test]
+fn a_damaged_file_is_reported_and_left_as_it_is() {
+    let data = tempfile::tempdir().unwrap();
+    let file = data.path().join(FILE);
+    let (_running, address) = server(data.path());
+    for (contents, complaint) in [
+        ("", "is damaged"),
+        (r#"{"version": 1, "accounts": {"Ann": {"keys": "00", "record": "00"}}}"#, "the account of Ann"),
+        (r#"{"version": 2, "people": []}"#, "version 2"),
+        (r#"{"version": 1, "accounts": {"Ann"#, "is damaged"),
+    ] {
+        fs::write(&file, contents).unwrap();
+        Program::start(&format!("ch06 server --port 0 --data-dir {}", data.path().display()))
+            .finish()
+            .assert_failed(complaint);
+        assert_eq!(fs::read_to_string(&file).unwrap(), contents);
+    }
+    join(address, "--name Bo --signup", PASSWORD).assert_failed("could not store the account");
+    assert!(fs::read_to_string(&file).unwrap().ends_with("\"Ann"));
+    join(address, "--name Bo", "").assert_ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_terminal_asks_for_the_password_without_showing_it() {
+    let data = tempfile::tempdir().unwrap();
+    let (_server, address) = server(data.path());
+    for (option, prompts) in
+        [("--signup", &["Choose a password for Ann:", "The same again:"][..]), ("", &["Password for Ann:"])]
+    {
+        let mut ann = Pty::start(&format!("ch06 join {address} --name Ann {option}"));
+        for prompt in prompts {
+            ann.wait_for(prompt);
+            ann.wait_for_echo_off();
+            ann.press("hunter2\r");
+        }
+        ann.wait_for("1 online");
+        ann.press("q");
+        assert_eq!(ann.finish(), 0);
+        assert!(!String::from_utf8_lossy(&ann.raw).contains("hunter2"));
+    }
+}
