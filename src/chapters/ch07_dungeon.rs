@@ -1,17 +1,105 @@
-//! Chapter 7 is not written yet.
+//! Chapter 7: a dungeon. The lesson is in `games/dungeon/`, above all `room.rs`.
 
-use crate::run::roles::ChapterInfo;
+mod maps;
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::cli::options::{Options, Role};
+use crate::games::dungeon::Dungeon;
+use crate::games::dungeon::bot::DungeonBot;
+use crate::games::dungeon::client::DungeonClient;
+use crate::games::dungeon::map::MapId;
+use crate::games::dungeon::screen::DungeonScreen;
+use crate::games::dungeon::server::DungeonServer;
+use crate::run::roles::{self, Chapter, ChapterInfo, Run, Screen, Summary};
+use crate::run::{Bot, Seat};
+use crate::transport::TransportKind;
 
 pub const INFO: ChapterInfo = ChapterInfo {
     binary: "ch07-dungeon",
-    lesson: "Not written yet",
+    lesson: "The server checks every move and decides every hit",
     port: 7707,
-    transport: crate::transport::TransportKind::Tcp,
-    solo_bots: 0,
+    transport: TransportKind::Tcp,
+    solo_bots: 3,
     solo_has_wire: true,
-    help: "",
+    help: "You are @. Arrow keys or w a s d walk, and with Shift those letters only turn. Space punches for 3 hit \
+        points, and f shoots an arrow for 2. Ten knockouts win the round.\n\n\
+        Your client moves you at once and then tells the server, which checks the step against its own map. Keys 1 to \
+        4 cheat: a teleport, a walk through a wall, rapid fire and a burst of speed. Each is refused, with the reason \
+        in the log, and nobody else ever sees it.\n\n\
+        Add some delay and cheat again, to watch the correction arrive. The () that trails you is where the server \
+        last said you are.",
 };
 
-pub fn main(_: Vec<std::ffi::OsString>) -> std::process::ExitCode {
-    crate::cli::exit_status(Err(anyhow::anyhow!("this chapter is not written yet")))
+pub fn main(args: Vec<std::ffi::OsString>) -> std::process::ExitCode {
+    roles::main::<DungeonChapter>(args)
+}
+
+#[derive(Clone, clap::Args)]
+struct Args {
+    /// The map to start on; 1 to 3 are built in [default: 1, or with `join` the server's choice]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=999))]
+    map: Option<u16>,
+    /// A folder of your own maps for the server, named Map_NNN.txt
+    #[arg(long, value_name = "DIR")]
+    map_dir: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check a map file, and draw it
+    Map { file: PathBuf },
+}
+
+struct DungeonChapter(Args);
+
+impl Chapter for DungeonChapter {
+    const INFO: &ChapterInfo = &INFO;
+    type Game = Dungeon;
+    type Args = Args;
+    type Command = Command;
+
+    fn new(run: &Run, args: &Args) -> anyhow::Result<Self> {
+        anyhow::ensure!(
+            args.map_dir.is_none() || !matches!(run.role, Role::Join { .. }),
+            "the server sends its maps, so give --map-dir to `solo`, `host` or `server`, and not to `join`"
+        );
+        Ok(Self(args.clone()))
+    }
+
+    fn server(&self, seed: u64) -> anyhow::Result<DungeonServer> {
+        let first = MapId(self.0.map.unwrap_or(1));
+        Ok(DungeonServer::new(maps::load(self.0.map_dir.as_deref(), first)?, first, seed))
+    }
+
+    fn client(&self) -> DungeonClient {
+        DungeonClient::new(self.0.map.map(MapId))
+    }
+
+    fn bot(&self, seed: u64) -> Box<dyn Bot<Dungeon>> {
+        Box::new(DungeonBot::new(seed))
+    }
+
+    fn screen(&self) -> Box<dyn Screen<Dungeon>> {
+        Box::<DungeonScreen>::default()
+    }
+
+    fn summarise(&self, server: Option<&DungeonServer>, seats: &[Seat<Dungeon>], summary: &mut Summary) {
+        if let Some(server) = server {
+            summary.insert("refusals".to_owned(), json!(server.refusals()));
+        }
+        if let Some(client) = seats.first().map(|seat| &seat.client)
+            && let (Some((map, _)), Some(actor)) = (&client.room, client.actor())
+        {
+            let player = json!({"map": map, "x": actor.cell.x, "y": actor.cell.y, "health": actor.health,
+                                "knockouts": actor.knockouts, "refusals": client.refusals});
+            summary.insert("player".to_owned(), player);
+        }
+    }
+
+    fn run_command(Command::Map { file }: Command, _: &Args, options: &Options) -> anyhow::Result<()> {
+        maps::show(&file, options.json)
+    }
 }

@@ -1,5 +1,6 @@
 //! The games. In each folder `protocol.rs`, `server.rs` and `client.rs` are the lesson, in that order.
 
 pub mod chat;
+pub mod dungeon;
 pub mod sync;
 pub mod tictactoe;

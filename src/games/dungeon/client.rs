@@ -1,0 +1,197 @@
+//! The dungeon client: a copy of the room. It moves you at once, and puts you back if the server says no.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Dungeon;
+use super::map::{Cell, Facing, Ground, Map, MapId};
+use super::orders::{self, Orders};
+use super::protocol::{Actor, ArrowId, Epoch, Refusal, State, ToClient, ToServer};
+use super::rules::MAX_ROOM_PLAYERS;
+use crate::cli::name::Name;
+use crate::run::{Client, ClientOutbox, PlayerId};
+
+/// The cooldown lets nobody have more than two arrows in the air.
+const MAX_ARROWS: usize = 4 * MAX_ROOM_PLAYERS;
+const NEWS_KEPT: usize = 32;
+
+#[derive(Default)]
+pub struct DungeonClient {
+    pub you: PlayerId,
+    pub room: Option<(MapId, Arc<Map>)>,
+    pub maps: Vec<MapId>,
+    /// Everyone as the server last told it. That includes you, a round trip ago.
+    pub players: BTreeMap<PlayerId, (Name, Actor)>,
+    pub arrows: BTreeMap<ArrowId, (Cell, Facing)>,
+    /// Where you have put yourself, without waiting for the server.
+    pub cell: Cell,
+    pub facing: Facing,
+    epoch: Epoch,
+    pub orders: Orders,
+    /// Oldest first.
+    pub news: VecDeque<News>,
+    pub refusals: u64,
+    /// The room to go to before play starts, until the server has put you there.
+    wanted: Option<MapId>,
+    is_placed: bool,
+}
+
+pub struct News {
+    pub at: Instant,
+    pub topic: Topic,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    Refused(Refusal),
+    Hit { by: PlayerId, victim: PlayerId, cell: Cell, knockout: bool },
+    Left(PlayerId, Option<MapId>),
+    Won,
+    Other,
+}
+
+impl DungeonClient {
+    /// With no `wanted` map, it stays where the server puts it.
+    pub fn new(wanted: Option<MapId>) -> Self {
+        Self { wanted, ..Self::default() }
+    }
+
+    /// Takes a step, and only then tells the server.
+    pub fn claim(&mut self, to: Cell, facing: Facing, out: &mut ClientOutbox<Dungeon>) {
+        (self.cell, self.facing) = (to, facing);
+        out.send(&ToServer::Move { to, facing, epoch: self.epoch });
+    }
+
+    pub fn turn(&mut self, facing: Facing, out: &mut ClientOutbox<Dungeon>) {
+        if std::mem::replace(&mut self.facing, facing) != facing {
+            out.send(&ToServer::Turn(facing));
+        }
+    }
+
+    /// The client's own check, which saves an honest player from being put back. It protects nobody.
+    pub fn is_free(&self, cell: Cell) -> bool {
+        self.ground(cell) == Ground::Floor && self.rivals().all(|rival| rival.cell != cell)
+    }
+
+    pub fn ground(&self, cell: Cell) -> Ground {
+        self.room.as_ref().map_or(Ground::Outside, |(_, map)| map.ground(cell))
+    }
+
+    /// The other players who are on their feet.
+    pub fn rivals(&self) -> impl Iterator<Item = &Actor> {
+        self.players.values().map(|(_, actor)| actor).filter(|actor| actor.id != self.you && actor.state != State::Dead)
+    }
+
+    pub fn actor(&self) -> Option<Actor> {
+        self.players.get(&self.you).map(|&(_, actor)| actor)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.is_placed && self.actor().is_some_and(|actor| actor.state != State::Dead)
+    }
+
+    pub(super) fn note(&mut self, topic: Topic, text: String, out: &mut ClientOutbox<Dungeon>) {
+        out.report(&text);
+        if self.news.len() == NEWS_KEPT {
+            self.news.pop_front();
+        }
+        self.news.push_back(News { at: out.now(), topic, text });
+    }
+
+    fn name_of(&self, id: PlayerId) -> &str {
+        self.players.get(&id).map_or("someone", |(name, _)| name.as_str())
+    }
+
+    fn hit(&mut self, by: PlayerId, victim: PlayerId, health: u8, out: &mut ClientOutbox<Dungeon>) {
+        let Some((_, actor)) = self.players.get_mut(&victim) else { return };
+        actor.health = health;
+        let topic = Topic::Hit { by, victim, cell: actor.cell, knockout: health == 0 };
+        let text = match health {
+            0 => format!("{} knocked out {}", self.name_of(by), self.name_of(victim)),
+            _ => format!("{} hit {}, who has {health} left", self.name_of(by), self.name_of(victim)),
+        };
+        self.note(topic, text, out);
+    }
+}
+
+impl Client<Dungeon> for DungeonClient {
+    fn joined(&mut self, you: PlayerId, _: &mut ClientOutbox<Dungeon>) {
+        self.you = you;
+    }
+
+    fn message(&mut self, message: ToClient, out: &mut ClientOutbox<Dungeon>) {
+        match message {
+            ToClient::Placed { cell, epoch } => (self.cell, self.epoch, self.is_placed) = (cell, epoch, true),
+            ToClient::Changed(actor) => {
+                self.players.entry(actor.id).and_modify(|(_, known)| *known = actor);
+            }
+            ToClient::Refused(why) => match self.wanted {
+                Some(map) => {
+                    let maps: Vec<_> = self.maps.iter().take(20).map(MapId::to_string).collect();
+                    out.fail(format!("cannot enter map {map}: {why}; the server has {}", maps.join(", ")));
+                }
+                None => {
+                    self.refusals += 1;
+                    self.note(Topic::Refused(why), format!("refused: {why}"), out);
+                }
+            },
+            ToClient::Room { id, map, players, maps } => {
+                let (width, height, others) = (map.width(), map.height(), players.len());
+                let players = players.into_iter().take(MAX_ROOM_PLAYERS);
+                self.players = players.map(|(name, actor)| (actor.id, (name, actor))).collect();
+                (self.room, self.maps, self.facing, self.is_placed) = (Some((id, map)), maps, Facing::Down, false);
+                self.arrows.clear();
+                self.news.clear();
+                self.wanted.take_if(|wanted| *wanted == id);
+                match self.wanted {
+                    Some(map) => out.send(&ToServer::Enter(map)),
+                    None => self.note(Topic::Other, format!("map {id}, {width} x {height}, others: {others}"), out),
+                }
+            }
+            ToClient::Arrived(..) if self.players.len() >= MAX_ROOM_PLAYERS => out.fail("the server overfilled a room"),
+            ToClient::Arrived(name, actor) => {
+                if self.wanted.is_none() {
+                    self.note(Topic::Other, format!("{name} arrived at {}", actor.cell), out);
+                }
+                self.players.insert(actor.id, (name, actor));
+            }
+            ToClient::Left(id, to) => {
+                let whither = to.map(|map| format!(" for map {map}")).unwrap_or_default();
+                self.note(Topic::Left(id, to), format!("{} left{whither}", self.name_of(id)), out);
+                self.players.remove(&id);
+            }
+            ToClient::Arrow { id, cell, facing } => {
+                self.arrows.insert(id, (cell, facing));
+                if self.arrows.len() > MAX_ARROWS {
+                    self.arrows.pop_first();
+                }
+            }
+            ToClient::ArrowGone(id) => {
+                self.arrows.remove(&id);
+            }
+            ToClient::Hit { by, victim, health } => self.hit(by, victim, health, out),
+            ToClient::Won(id) => {
+                self.players.values_mut().for_each(|(_, actor)| actor.knockouts = 0);
+                self.note(Topic::Won, format!("{} wins the round", self.name_of(id)), out);
+            }
+        }
+    }
+
+    fn line(&mut self, line: &str, _: &mut ClientOutbox<Dungeon>) -> Result<(), String> {
+        self.orders.extend(orders::parse(line)?)
+    }
+
+    fn update(&mut self, out: &mut ClientOutbox<Dungeon>) -> Option<Instant> {
+        self.is_placed.then(|| self.follow_orders(out))?
+    }
+
+    fn is_admitted(&self) -> bool {
+        self.room.is_some() && self.wanted.is_none()
+    }
+
+    fn is_busy(&self) -> bool {
+        self.orders.is_busy()
+    }
+}

@@ -1,0 +1,177 @@
+//! One room: its walls, who stands on each cell, and the checks that every move must pass.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Dungeon;
+use super::combat::Arrow;
+use super::map::{Cell, Facing, Ground, Map, MapId};
+use super::protocol::{Actor, ArrowId, Epoch, Refusal, State, ToClient};
+use super::rules::{FULL_HEALTH, MAX_ROOM_PLAYERS, POSE_TIME, STEP_BURST, STEPS_PER_SECOND};
+use crate::cli::allowance::Allowance;
+use crate::cli::name::Name;
+use crate::run::{PlayerId, ServerOutbox};
+
+pub struct Room {
+    pub(super) map: Arc<Map>,
+    floors: usize,
+    /// Players are found by id when a message comes, and by cell when something moves or hits.
+    pub(super) fighters: BTreeMap<PlayerId, Fighter>,
+    pub(super) standing: HashMap<Cell, PlayerId>,
+    pub(super) arrows: Vec<Arrow>,
+    pub(super) last_arrow: ArrowId,
+    random: ChaCha8Rng,
+}
+
+pub(super) struct Fighter {
+    pub name: Name,
+    pub actor: Actor,
+    pub may_attack_at: Instant,
+    epoch: Epoch,
+    pace: Allowance,
+    /// When a pose ends, or the dead return.
+    state_ends_at: Option<Instant>,
+}
+
+impl Room {
+    pub(super) fn new(map: Arc<Map>, seed: u64) -> Self {
+        let (fighters, standing, arrows, last_arrow) = Default::default();
+        let (floors, random) = (map.floor_count(), ChaCha8Rng::seed_from_u64(seed));
+        Self { map, floors, fighters, standing, arrows, last_arrow, random }
+    }
+
+    pub fn players(&self) -> impl ExactSizeIterator<Item = (&Name, Actor)> {
+        self.fighters.values().map(|fighter| (&fighter.name, fighter.actor))
+    }
+
+    /// The dead count too, so there is always a cell for them to come back to.
+    pub(super) fn is_full(&self) -> bool {
+        self.fighters.len() >= self.floors.min(MAX_ROOM_PLAYERS)
+    }
+
+    pub(super) fn step(
+        &mut self,
+        id: PlayerId,
+        to: Cell,
+        facing: Facing,
+        epoch: Epoch,
+        out: &mut ServerOutbox<Dungeon>,
+    ) -> Result<(), Refusal> {
+        if epoch != self.fighters[&id].epoch {
+            // This step follows one that was refused, and the correction is already on its way.
+            self.turn(id, facing, out);
+            return Ok(());
+        }
+        if let Err(why) = self.check_step(id, to, out.now()) {
+            self.turn(id, facing, out);
+            self.tell_place(id, out);
+            return Err(why);
+        }
+        let actor = &mut self.fighter(id).actor;
+        let from = actor.cell;
+        (actor.cell, actor.facing) = (to, facing);
+        self.standing.remove(&from);
+        self.standing.insert(to, id);
+        self.set_state(id, State::Moving, Some(POSE_TIME), out);
+        Ok(())
+    }
+
+    fn check_step(&mut self, id: PlayerId, to: Cell, now: Instant) -> Result<(), Refusal> {
+        let actor = self.fighters[&id].actor;
+        match self.map.ground(to) {
+            _ if actor.state == State::Dead => Err(Refusal::Dead),
+            _ if actor.cell.steps_to(to) != 1 => Err(Refusal::NotOneStep),
+            Ground::Outside => Err(Refusal::OffTheMap),
+            Ground::Wall => Err(Refusal::Wall),
+            Ground::Floor if self.standing.contains_key(&to) => Err(Refusal::Occupied),
+            Ground::Floor => self.fighter(id).pace.spend(1, now).then_some(()).ok_or(Refusal::TooFast),
+        }
+    }
+
+    /// Turning in place needs no check.
+    pub(super) fn turn(&mut self, id: PlayerId, facing: Facing, out: &mut ServerOutbox<Dungeon>) {
+        if std::mem::replace(&mut self.fighter(id).actor.facing, facing) != facing {
+            self.show(id, out);
+        }
+    }
+
+    /// Overrules what the client thinks of its own place, and with it every move that is still on the wire.
+    fn tell_place(&mut self, id: PlayerId, out: &mut ServerOutbox<Dungeon>) {
+        let fighter = self.fighter(id);
+        fighter.epoch.0 = fighter.epoch.0.wrapping_add(1);
+        out.send(id, &ToClient::Placed { cell: fighter.actor.cell, epoch: fighter.epoch });
+    }
+
+    /// The room must not be full.
+    pub(super) fn add(&mut self, id: PlayerId, name: Name, epoch: Epoch, out: &mut ServerOutbox<Dungeon>) {
+        let (cell, now) = (self.take_free_cell(id), out.now());
+        let actor = Actor { id, cell, facing: Facing::Down, state: State::Idle, health: FULL_HEALTH, knockouts: 0 };
+        let pace = Allowance::new(STEP_BURST, STEPS_PER_SECOND, now);
+        let arrived = ToClient::Arrived(name.clone(), actor);
+        self.fighters.insert(id, Fighter { name, actor, may_attack_at: now, epoch, pace, state_ends_at: None });
+        self.tell_everyone(&arrived, out);
+        self.tell_place(id, out);
+    }
+
+    /// Returns what a player takes along to another room.
+    pub(super) fn remove(&mut self, id: PlayerId, to: Option<MapId>, out: &mut ServerOutbox<Dungeon>) -> (Name, Epoch) {
+        let fighter = self.fighters.remove(&id).expect("only a player in this room can leave it");
+        // Not by the player's cell: someone else may be standing where a dead player lies.
+        self.standing.retain(|_, stands| *stands != id);
+        self.tell_everyone(&ToClient::Left(id, to), out);
+        (fighter.name, fighter.epoch)
+    }
+
+    /// Looks onward from a random floor cell. Rolling dice until one is free could take for ever in a crowd.
+    fn take_free_cell(&mut self, id: PlayerId) -> Cell {
+        let mut floors = self.map.floors(self.random.random_range(0..self.floors)).chain(self.map.floors(0));
+        let cell = floors.find(|cell| !self.standing.contains_key(cell)).expect("there is a cell for each player");
+        self.standing.insert(cell, id);
+        cell
+    }
+
+    pub(super) fn update(&mut self, out: &mut ServerOutbox<Dungeon>) -> Option<Instant> {
+        self.fly_arrows(out);
+        let due = self.fighters.values().filter(|fighter| fighter.state_ends_at.is_some_and(|at| at <= out.now()));
+        for Actor { id, state, .. } in due.map(|fighter| fighter.actor).collect::<Vec<_>>() {
+            if state == State::Dead {
+                let cell = self.take_free_cell(id);
+                let actor = &mut self.fighter(id).actor;
+                (actor.cell, actor.health) = (cell, FULL_HEALTH);
+                log::info!(target: "server", player = id.0, cell:%; "respawn");
+                self.tell_place(id, out);
+            }
+            self.set_state(id, State::Idle, None, out);
+        }
+        let states = self.fighters.values().filter_map(|fighter| fighter.state_ends_at);
+        states.chain(self.arrows.iter().map(|arrow| arrow.moves_at)).min()
+    }
+
+    pub(super) fn set_state(
+        &mut self,
+        id: PlayerId,
+        state: State,
+        lasts: Option<Duration>,
+        out: &mut ServerOutbox<Dungeon>,
+    ) {
+        let fighter = self.fighter(id);
+        (fighter.actor.state, fighter.state_ends_at) = (state, lasts.map(|time| out.now() + time));
+        self.show(id, out);
+    }
+
+    pub(super) fn fighter(&mut self, id: PlayerId) -> &mut Fighter {
+        self.fighters.get_mut(&id).expect("the player is in this room")
+    }
+
+    pub(super) fn show(&self, id: PlayerId, out: &mut ServerOutbox<Dungeon>) {
+        self.tell_everyone(&ToClient::Changed(self.fighters[&id].actor), out);
+    }
+
+    pub(super) fn tell_everyone(&self, message: &ToClient, out: &mut ServerOutbox<Dungeon>) {
+        out.send_all(self.fighters.keys().copied(), message);
+    }
+}
