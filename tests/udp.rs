@@ -9,8 +9,9 @@ use proptest::prelude::{any, proptest};
 use proptest::test_runner::{self, RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use socketlab::transport::udp::IP_AND_UDP_HEADERS;
 use socketlab::transport::{Config, Delivery, DisconnectReason, MAX_MESSAGE, Transport};
-use udp_world::{CLIENT, End, IP_AND_UDP_HEADERS, SERVER, World};
+use udp_world::{CLIENT, End, SERVER, World};
 
 const SECOND: Duration = Duration::from_secs(1);
 const TERRIBLE: &str = "delay=10ms,jitter=5ms,loss=30%,duplicate=5%,reorder=5%";

@@ -6,9 +6,7 @@ use std::net::SocketAddr;
 
 use super::net::{SimNet, address_of};
 use crate::link::LinkQueue;
-use crate::transport::udp::Sockets;
-
-const IP_AND_UDP_HEADERS: usize = 28;
+use crate::transport::udp::{IP_AND_UDP_HEADERS, Sockets};
 
 pub struct SimSockets {
     net: SimNet,

@@ -8,12 +8,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use socketlab::link::LinkQueue;
-use socketlab::transport::udp::Sockets;
+use socketlab::transport::udp::{IP_AND_UDP_HEADERS, Sockets};
 use socketlab::transport::{Config, Delivery, DisconnectReason, Event, PeerId, Transport, TransportUdp, earliest};
 
 pub const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 1);
 pub const CLIENT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 2);
-pub const IP_AND_UDP_HEADERS: usize = 28;
 
 /// One socket's two queues. The address is the other end's.
 #[derive(Default)]

@@ -121,7 +121,7 @@ impl Connection {
         }
     }
 
-    /// Runs the timers, and writes the next datagram to `out` if there is one. `body` is room to work in.
+    /// Runs the timers, and appends the next datagram to `out` if there is one. `body` is room to work in.
     pub fn transmit(&mut self, body: &mut Vec<u8>, out: &mut Vec<u8>, now: Instant) -> bool {
         self.advance(now);
         let packet = match &mut self.phase {
@@ -141,8 +141,9 @@ impl Connection {
             }
             _ => return false,
         };
+        let start = out.len();
         packet.write(self.session, out);
-        self.bytes_sent += out.len() as u64;
+        self.bytes_sent += (out.len() - start) as u64;
         true
     }
 

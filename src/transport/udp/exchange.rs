@@ -11,6 +11,7 @@ use super::estimate::{Loss, RoundTrip};
 use super::packet::{Ack, Chunks, Header};
 use super::reorder::Reorderer;
 use super::resend::Resender;
+use super::trace::{Switches, Trace};
 use super::unreliable::{UnreliableReceiver, UnreliableSender};
 use crate::transport::{Delivery, DisconnectReason, Stats, earliest};
 
@@ -26,8 +27,8 @@ pub struct Exchange {
     round_trip: RoundTrip,
     loss: Loss,
     congestion: Congestion,
-    resender: Resender,
-    reorderer: Reorderer,
+    pub resender: Resender,
+    pub reorderer: Reorderer,
     unreliable_out: UnreliableSender,
     unreliable_in: UnreliableReceiver,
     last_sent: Instant,
@@ -36,6 +37,9 @@ pub struct Exchange {
     /// Since when reliable chunks have been out with none acked, and how many timeouts in a row came before that.
     waiting_since: Instant,
     timeouts: u32,
+    /// Only chapter 5 turns a switch off, or keeps a trace.
+    pub switches: Switches,
+    pub trace: Option<Vec<Trace>>,
 }
 
 impl Exchange {
@@ -56,6 +60,8 @@ impl Exchange {
             heartbeat_due: now,
             waiting_since: now,
             timeouts: 0,
+            switches: Switches::ALL_ON,
+            trace: None,
         }
     }
 
@@ -100,9 +106,13 @@ impl Exchange {
             ack: self.received.take_ack(now),
             first_reliable: reliable.start as u16,
             hurry: is_heartbeat || (is_waiting && !reliable.is_empty()),
-            any_order: false,
+            any_order: !self.switches.order,
         };
         let window_in_use = !reliable.is_empty() && self.resender.would_fill(window);
+        if let Some(trace) = &mut self.trace {
+            let is_resend = !reliable.is_empty() && self.resender.was_lost(reliable.start);
+            trace.push(Trace::Sent { packet: number, messages: reliable.clone(), is_resend });
+        }
         self.sent.push(SentPacket { number, at: now, reliable, window_in_use, acked: false });
         self.last_sent = now;
         Some(header)
@@ -115,9 +125,8 @@ impl Exchange {
         now: Instant,
         mut deliver: impl FnMut(Delivery, &[u8]),
     ) -> Result<(), DisconnectReason> {
-        if self.received.insert(header.number, now).is_none() {
-            return Ok(());
-        }
+        let Some(packet) = self.received.insert(header.number, now) else { return Ok(()) };
+        self.trace.iter_mut().for_each(|trace| trace.push(Trace::Arrived { packet }));
         // A bare ack is not acked, or two idle ends would answer each other for ever.
         if header.hurry || !chunks.0.is_empty() {
             self.received.ack_by(if header.hurry { now } else { now + ACK_DELAY });
@@ -132,7 +141,7 @@ impl Exchange {
                 }
             };
             if chunk.delivery == Delivery::Reliable {
-                self.reorderer.receive(number, chunk, &mut deliver)?;
+                self.reorderer.receive(number, chunk, header.any_order, &mut deliver)?;
                 number = number.wrapping_add(1);
             } else {
                 self.unreliable_in.receive(chunk, &mut deliver);
@@ -155,6 +164,8 @@ impl Exchange {
         }
         while let Some(packet) = self.sent.pop_settled(self.round_trip.usual()) {
             self.loss.record(!packet.acked);
+            let settled = Trace::Settled { packet: packet.number, acked: packet.acked };
+            self.trace.iter_mut().for_each(|trace| trace.push(settled.clone()));
             if !packet.acked {
                 self.resender.on_lost(&packet);
                 self.congestion.on_lost(&packet, self.sent.next_number(), queueing);
@@ -171,8 +182,8 @@ impl Exchange {
     }
 
     /// On a full link, repeats would cause the very loss that they are meant to hide.
-    fn repeats(&self) -> u8 {
-        if self.round_trip.is_queueing() { 0 } else { self.loss.repeats() }
+    pub fn repeats(&self) -> u8 {
+        if self.round_trip.is_queueing() || !self.switches.repeat { 0 } else { self.loss.repeats() }
     }
 
     /// Whether something is ready to go without waiting for a timer.

@@ -12,7 +12,9 @@
 //! | `exchange.rs` | all of those together: what goes into the next packet |
 //! | `handshake.rs`, `connection.rs` | hello, heartbeat and goodbye |
 //! | `transport.rs`, `route.rs` | many connections behind the [`Transport`](super::Transport) trait |
-//! | `sockets.rs` | the system calls |
+//! | `sockets.rs`, `offload.rs` | the system calls |
+//!
+//! `trace.rs` is for chapter 5 alone: it lets you watch an exchange, and turn its parts off.
 
 mod acks;
 mod congestion;
@@ -20,20 +22,24 @@ mod connection;
 mod estimate;
 mod exchange;
 mod handshake;
+#[cfg(target_os = "linux")]
+mod offload;
 mod packet;
 mod queue;
 mod reorder;
 mod resend;
 mod route;
 mod sockets;
+mod trace;
 mod transport;
 mod unreliable;
 mod worklist;
 
 use std::time::Duration;
 
-pub use packet::MAX_DATAGRAM;
+pub use packet::{IP_AND_UDP_HEADERS, MAX_DATAGRAM};
 pub use sockets::{MioSockets, Sockets};
+pub use trace::{Switches, Trace, Traced};
 pub use transport::TransportUdp;
 
 /// Timers ring on multiples of this, so that a thousand peers' timers share a wake-up instead of causing one each.

@@ -20,6 +20,8 @@ use crate::transport::Delivery;
 
 /// Small enough to cross any real path without IP having to split it.
 pub const MAX_DATAGRAM: usize = 1200;
+/// What IPv4 and UDP add to every datagram.
+pub const IP_AND_UDP_HEADERS: usize = 28;
 pub const DATA_HEADER: usize = 16;
 /// The most bytes of a message in one chunk: what is left beside the longest chunk header.
 pub const MAX_CHUNK: usize = MAX_DATAGRAM - DATA_HEADER - 8;
@@ -27,6 +29,9 @@ pub const MAX_CHUNK: usize = MAX_DATAGRAM - DATA_HEADER - 8;
 /// Names the protocol and its version, so that another program's datagram is not taken for a client.
 const MAGIC: [u8; 4] = *b"SLB1";
 const FRAGMENT_BIT: u16 = 1 << 13;
+
+/// A reliable chunk with no bytes. It fills its number's place, and delivers nothing.
+pub const EMPTY_CHUNK: [u8; 2] = [3 << 6, 0];
 
 /// The client's random name for one connection. It keeps an old connection's packets out of a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,10 +102,9 @@ impl<'a> Packet<'a> {
         rest.is_empty().then_some((session, packet))
     }
 
-    /// Replaces what `out` held with this packet.
+    /// Appends this packet to `out`.
     pub fn write(self, session: Session, out: &mut Vec<u8>) {
         let mut start = |kind: u8| {
-            out.clear();
             out.push(kind);
             out.extend(session.0.to_be_bytes());
         };

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::acks::SentPacket;
-use super::packet::{DATA_HEADER, MAX_DATAGRAM};
+use super::packet::{DATA_HEADER, EMPTY_CHUNK, MAX_DATAGRAM};
 use super::queue::ChunkQueue;
 use super::reorder::{WINDOW_BYTES, WINDOW_CHUNKS};
 use crate::transport::Delivery;
@@ -28,6 +28,7 @@ struct Tracked {
     copies: u8,
     last_packet: u64,
     last_sent: Instant,
+    was_lost: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +57,8 @@ pub struct Resender {
     again: BTreeSet<u64>,
     bytes_in_flight: usize,
     pub resent: u64,
+    /// Chapter 5's switch: in place of a lost chunk goes an empty one, so that the receiver stops waiting.
+    pub gives_up: bool,
 }
 
 impl Resender {
@@ -73,16 +76,22 @@ impl Resender {
             if body.len() + bytes.len() > MAX_BODY {
                 break;
             }
-            body.extend_from_slice(bytes);
             if number == self.next_number() {
+                body.extend_from_slice(bytes);
                 self.bytes_in_flight += bytes.len();
                 self.unsent = place.end;
-                let state = State::InFlight;
-                self.tracked.push_back(Tracked { place, state, copies: 1, last_packet: packet, last_sent: now });
+                let (state, last_packet, last_sent) = (State::InFlight, packet, now);
+                self.tracked.push_back(Tracked { place, state, copies: 1, last_packet, last_sent, was_lost: false });
             } else {
+                let index = (number - self.oldest) as usize;
+                body.extend_from_slice(if self.gives_up && self.tracked[index].was_lost {
+                    &EMPTY_CHUNK
+                } else {
+                    bytes
+                });
                 self.again.remove(&number);
                 self.put_in_flight(number);
-                let chunk = &mut self.tracked[(number - self.oldest) as usize];
+                let chunk = &mut self.tracked[index];
                 (chunk.copies, chunk.last_packet, chunk.last_sent) = (chunk.copies.saturating_add(1), packet, now);
             }
             number += 1;
@@ -130,7 +139,7 @@ impl Resender {
             let chunk = &mut self.tracked[(number - self.oldest) as usize];
             // If a later packet has a copy, that one may yet arrive.
             if chunk.state == State::InFlight && chunk.last_packet == packet.number {
-                (chunk.state, chunk.copies) = (State::Lost, 0);
+                (chunk.state, chunk.copies, chunk.was_lost) = (State::Lost, 0, true);
                 self.bytes_in_flight -= chunk.size();
                 self.again.insert(number);
                 self.resent += 1;
@@ -144,7 +153,7 @@ impl Resender {
         for index in 0..self.tracked.partition_point(|chunk| chunk.place.end <= end) {
             if self.tracked[index].state != State::Acked {
                 let number = self.oldest + index as u64;
-                self.tracked[index].copies = 0;
+                (self.tracked[index].copies, self.tracked[index].was_lost) = (0, true);
                 self.resent += u64::from(self.again.insert(number));
                 self.put_in_flight(number);
             }
@@ -191,6 +200,11 @@ impl Resender {
     /// Whether there is enough to send, now or in flight, to put `window` to the test.
     pub fn would_fill(&self, window: usize) -> bool {
         self.queue.len().min(WINDOW_BYTES as usize) * 2 >= window
+    }
+
+    /// Whether chunk `number` has been taken for lost, and is not yet acked.
+    pub fn was_lost(&self, number: u64) -> bool {
+        self.tracked.get((number - self.oldest) as usize).is_some_and(|chunk| chunk.was_lost)
     }
 
     pub fn awaits_ack(&self) -> bool {

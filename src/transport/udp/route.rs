@@ -102,8 +102,9 @@ impl<S: Sockets> TransportUdp<S> {
 
     /// Sends a packet that belongs to no connection. If it is lost, the other end asks again.
     fn answer(&mut self, socket: usize, to: SocketAddr, session: Session, packet: Packet<'_>) {
-        packet.write(session, &mut self.datagram);
-        let _ = self.sockets.send_to(socket, &self.datagram, to);
+        self.batch.clear();
+        packet.write(session, &mut self.batch);
+        let _ = self.sockets.send_to(socket, &self.batch, to);
     }
 
     pub(super) fn remove_if_ended(&mut self, slot: usize, on_event: OnEvent<'_>) {

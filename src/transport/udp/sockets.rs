@@ -9,6 +9,8 @@ use mio::{Interest, Registry, Token};
 
 use crate::transport::socket::{client_address, udp_socket};
 
+const SEND_BUFFER: usize = 4 << 20;
+
 /// Non-blocking datagram sockets. The transport names each with a small number, which it reuses after `close`.
 pub trait Sockets {
     /// Opens a server's socket, and returns the address that it got.
@@ -22,11 +24,26 @@ pub trait Sockets {
     /// `ConnectionRefused`, here or from `recv_from`, ends a client's connection. Any other error is a lost datagram.
     fn send_to(&mut self, socket: usize, datagram: &[u8], to: SocketAddr) -> io::Result<()>;
 
+    /// Sends datagrams of one `size`, which lie end to end.
+    fn send_run(&mut self, socket: usize, datagrams: &[u8], size: usize, to: SocketAddr) -> io::Result<()> {
+        send_each(self, socket, datagrams, size, to)
+    }
+
     /// Takes the next datagram, or fails with `WouldBlock`.
     fn recv_from(&mut self, socket: usize, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)>;
 
     /// Names the sockets at which something has arrived since the last call. Naming others too does no harm.
     fn ready(&mut self, events: &mio::Events, found: &mut dyn FnMut(usize));
+}
+
+fn send_each(
+    sockets: &mut (impl Sockets + ?Sized),
+    socket: usize,
+    datagrams: &[u8],
+    size: usize,
+    to: SocketAddr,
+) -> io::Result<()> {
+    datagrams.chunks(size).try_for_each(|datagram| sockets.send_to(socket, datagram, to))
 }
 
 /// The system's sockets. Socket `n` has the `n`th token of the range.
@@ -51,6 +68,8 @@ impl MioSockets {
     fn add(&mut self, index: usize, mut socket: UdpSocket, is_connected: bool) -> io::Result<SocketAddr> {
         let token = self.tokens.clone().nth(index).ok_or_else(|| io::Error::other("the transport is out of tokens"))?;
         let address = socket.local_addr()?;
+        // A server sends to all its peers in one burst, and what does not fit is lost. The system may grant less.
+        let _ = socket2::SockRef::from(&socket).set_send_buffer_size(SEND_BUFFER);
         self.registry.register(&mut socket, Token(token), Interest::READABLE)?;
         self.open.resize_with(self.open.len().max(index + 1), || None);
         self.open[index] = Some(Open { socket, is_connected });
@@ -84,6 +103,19 @@ impl Sockets for MioSockets {
         let open = self.get(socket)?;
         // macOS refuses an address on a connected socket.
         if open.is_connected { open.socket.send(datagram) } else { open.socket.send_to(datagram, to) }.map(drop)
+    }
+
+    /// The system call is most of a datagram's cost, and Linux can cut one long write into many datagrams.
+    #[cfg(target_os = "linux")]
+    fn send_run(&mut self, socket: usize, datagrams: &[u8], size: usize, to: SocketAddr) -> io::Result<()> {
+        if datagrams.len() > size {
+            match super::offload::send_run(&self.get(socket)?.socket, datagrams, size, to) {
+                // Some network cards and tunnels cannot.
+                Err(error) if error.kind() != io::ErrorKind::ConnectionRefused => {}
+                outcome => return outcome,
+            }
+        }
+        send_each(self, socket, datagrams, size, to)
     }
 
     fn recv_from(&mut self, socket: usize, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {

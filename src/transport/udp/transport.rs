@@ -18,7 +18,8 @@ use crate::transport::{
 };
 
 /// Datagrams to one peer in one flush. The rest go next turn, after the others have had theirs.
-const SENDS_PER_TURN: usize = 64;
+/// Together they stay under the 64 KiB that one system call can carry.
+const SENDS_PER_TURN: usize = 54;
 
 /// Connections over UDP. See the [module](super) for how they work.
 #[derive(Debug)]
@@ -37,7 +38,9 @@ pub struct TransportUdp<S: Sockets = MioSockets> {
     /// The first and the latest time that we were told.
     clock: Option<(Instant, Instant)>,
     body: Vec<u8>,
-    pub(super) datagram: Vec<u8>,
+    /// One peer's datagrams end to end, and the size of each.
+    pub(super) batch: Vec<u8>,
+    sizes: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -84,7 +87,8 @@ impl<S: Sockets> TransportUdp<S> {
             timers: Timers::default(),
             clock: None,
             body: Vec::new(),
-            datagram: Vec::new(),
+            batch: Vec::new(),
+            sizes: Vec::new(),
         }
     }
 
@@ -97,16 +101,23 @@ impl<S: Sockets> TransportUdp<S> {
     /// Sends up to `most` datagrams for one peer, and returns whether that was all that it had.
     pub(super) fn transmit(&mut self, slot: usize, most: usize, now: Instant) -> bool {
         let peer = &mut self.peers[slot];
-        for _ in 0..most {
-            if !peer.connection.transmit(&mut self.body, &mut self.datagram, now) {
-                return true;
-            }
-            if let Err(error) = self.sockets.send_to(peer.socket, &self.datagram, peer.remote) {
+        self.batch.clear();
+        self.sizes.clear();
+        let mut end = 0;
+        while self.sizes.len() < most && peer.connection.transmit(&mut self.body, &mut self.batch, now) {
+            self.sizes.push(self.batch.len() - end);
+            end = self.batch.len();
+        }
+        let mut rest = &self.batch[..];
+        for run in self.sizes.chunk_by(|a, b| a == b) {
+            let datagrams;
+            (datagrams, rest) = rest.split_at(run[0] * run.len());
+            if let Err(error) = self.sockets.send_run(peer.socket, datagrams, run[0], peer.remote) {
                 self.ports[peer.socket].note(&error);
                 self.readable.add(peer.socket);
             }
         }
-        false
+        self.sizes.len() < most
     }
 
     /// Notes the time, and returns how long this transport has been running.
