@@ -2,5 +2,6 @@
 
 pub mod chat;
 pub mod dungeon;
+pub mod reliable;
 pub mod sync;
 pub mod tictactoe;

@@ -1,0 +1,27 @@
+//! Chapter 5: a test bench for the reliable protocol. You send 60 numbered messages a second, and watch them cross.
+//!
+//! The lesson is `transport/udp/`. The bench runs a second copy of that protocol, whose datagrams travel as unreliable
+//! messages of the first. So the link loses them as it would any datagram, and you can switch the copy's parts off
+//! without breaking the connection that you are watching it through.
+
+pub mod bot;
+pub mod client;
+pub mod history;
+pub mod protocol;
+pub mod results;
+pub mod screen;
+pub mod server;
+
+use crate::run::Game;
+
+pub struct Reliable;
+
+impl Game for Reliable {
+    const CHAPTER: &str = "ch05";
+    const REAL_TIME: bool = true;
+
+    type ToServer = protocol::ToServer;
+    type ToClient = protocol::ToClient;
+    type Server = server::ReliableServer;
+    type Client = client::ReliableClient;
+}

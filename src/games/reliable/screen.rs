@@ -1,0 +1,216 @@
+//! The bench in slow motion: a row for each packet, the receiver's window, and the results of each setting.
+//!
+//! Sixty packets a second are too many to follow, so the picture is a replay. It falls behind, and now and then cuts
+//! to the present. The results are always live.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use crossterm::event::KeyCode;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::Reliable;
+use super::client::ReliableClient;
+use super::history::{Arrival, PacketStory, Purpose, Verdict};
+use super::results::{describe, named};
+use crate::run::Seat;
+use crate::run::roles::{Screen, ScreenStyle, View};
+use crate::transport::udp::Switches;
+use crate::ui::{Input, theme};
+
+const SLOWER: u32 = 20;
+const MOST_BEHIND: Duration = Duration::from_secs(20);
+/// The columns of a packet's row that are not the link.
+const SENDER_WIDTH: usize = 29;
+const RECEIVER_WIDTH: usize = 19;
+
+#[derive(Default)]
+pub struct ReliableScreen {
+    replay: Option<Replay>,
+    is_paused: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Replay {
+    /// The moment on show, and when it was drawn.
+    shown: Instant,
+    drawn_at: Instant,
+    switches: Switches,
+}
+
+impl Screen<Reliable> for ReliableScreen {
+    fn style(&self) -> ScreenStyle {
+        ScreenStyle { frame_every: Some(Duration::from_millis(50)), ..ScreenStyle::default() }
+    }
+
+    fn keys(&self) -> String {
+        "1 resend  2 order  3 repeat  Space pause  n now".to_owned()
+    }
+
+    fn input(&mut self, input: Input, seats: &mut [Seat<Reliable>]) {
+        match (input, seats.first_mut()) {
+            (Input::Press(KeyCode::Char(key @ '1'..='3')), Some(seat)) => {
+                let mut switches = seat.client.switches();
+                *named(&mut switches)[key as usize - '1' as usize].1 ^= true;
+                seat.client.set_switches(switches, &mut seat.out);
+            }
+            (Input::Press(KeyCode::Char(' ')), _) => self.is_paused ^= true,
+            (Input::Press(KeyCode::Char('n')), _) => *self = Self::default(),
+            _ => {}
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<Reliable>) {
+        let client = view.you();
+        let shown = self.advance(client, view.now);
+        let heights = [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(5)];
+        let [top, packets, window, results] = Layout::vertical(heights).areas(area);
+        let link_width = usize::from(area.width).saturating_sub(SENDER_WIDTH + RECEIVER_WIDTH).max(8);
+
+        let pace = if self.is_paused { "paused".to_owned() } else { format!("{SLOWER} times slower") };
+        let link = format!("{pace}, {:.0} s ago", (view.now - shown).as_secs_f32());
+        let heading = format!("{:SENDER_WIDTH$}{link:^link_width$} the server", "you send");
+        let mut draw = |lines: Vec<Line>, area: Rect| {
+            lines.into_iter().zip(area.rows()).for_each(|(line, row)| frame.render_widget(line, row));
+        };
+        draw(vec![switch_line(client), Line::styled(heading, theme::FAINT)], top);
+        let rows = client.history.sent_by(shown).take(packets.height.into());
+        let mut rows: Vec<_> = rows.map(|packet| packet_line(packet, client, shown, link_width)).collect();
+        rows.reverse();
+        draw(rows, packets);
+        draw(vec![window_line(client, shown)], window);
+        draw(result_lines(client), results);
+    }
+}
+
+impl ReliableScreen {
+    /// Moves the replay on, and returns the moment to show.
+    fn advance(&mut self, client: &ReliableClient, now: Instant) -> Instant {
+        let is_on_record = |time| client.history.sent_by(time).next().is_some();
+        let shown =
+            match self.replay.filter(|replay| replay.switches == client.switches() && is_on_record(replay.shown)) {
+                Some(replay) if self.is_paused => replay.shown,
+                Some(replay) if now - replay.shown < MOST_BEHIND => replay.shown + (now - replay.drawn_at) / SLOWER,
+                _ => now,
+            };
+        self.replay = Some(Replay { shown, drawn_at: now, switches: client.switches() });
+        shown
+    }
+}
+
+fn switch_line(client: &ReliableClient) -> Line<'static> {
+    let mut line = Line::default();
+    for (name, is_on) in named(&mut client.switches()) {
+        let (state, style) = if *is_on { ("ON ", theme::SELECTED) } else { ("off", theme::FAINT) };
+        line.extend([Span::styled(format!(" {name} {state} "), style), " ".into()]);
+    }
+    let Some(sender) = client.sender() else { return line };
+    line.push_span(match sender.stats().loss.unwrap_or_default() * 100.0 {
+        0.0 => Span::styled(" no loss yet: add some with Ctrl-L", theme::ACCENT),
+        loss if client.switches().repeat => {
+            format!(" measured loss {loss:.1}%, so {} repeats", sender.repeats()).into()
+        }
+        loss => format!(" measured loss {loss:.1}%").into(),
+    });
+    line
+}
+
+/// Numbers are shown by their last three digits.
+fn short(number: u64) -> u64 {
+    number % 1000
+}
+
+fn span_of(first: u64, last: u64) -> String {
+    if first == last { short(first).to_string() } else { format!("{}-{}", short(first), short(last)) }
+}
+
+fn packet_line(packet: &PacketStory, client: &ReliableClient, shown: Instant, link_width: usize) -> Line<'static> {
+    let verdict = match packet.verdict.filter(|(at, _)| *at <= shown) {
+        Some((_, Verdict::Acked)) => Span::styled("acked ", theme::GREEN),
+        Some((_, Verdict::Lost)) => Span::styled("lost! ", theme::PROBLEM),
+        None => Span::raw("      "),
+    };
+    let list = |word, numbers: Range<u64>| match numbers.is_empty() {
+        true => String::new(),
+        false => format!("{word}{} ", span_of(numbers.start, numbers.end - 1)),
+    };
+    let (word, colour) = match packet.purpose {
+        Purpose::Ordinary => ("repeat ", theme::PURPLE),
+        Purpose::Resend => ("resend ", theme::ORANGE),
+        Purpose::GiveUp => ("give up ", theme::GREY),
+    };
+    let old = list(word, packet.messages.start..packet.first_new);
+    let new =
+        if packet.messages.is_empty() { "an ack".into() } else { list("new ", packet.first_new..packet.messages.end) };
+    let room = (SENDER_WIDTH - verdict.width()).saturating_sub(old.len());
+    let mut line = Line::from_iter([verdict, format!("{new:room$.room$}").into(), Span::styled(old, colour)]);
+
+    // Nobody knows where a lost packet died, so it is drawn as dying halfway.
+    let usual = client.sender().and_then(|sender| sender.stats().round_trip).unwrap_or_default() / 2;
+    let crossing = packet.arrival.as_ref().map_or(usual, |arrival| arrival.at - packet.sent_at);
+    let progress = (shown - packet.sent_at).div_duration_f32(crossing).min(1.0);
+    let is_dead = packet.arrival.is_none() && packet.number < client.history.newest_arrived && progress >= 0.5;
+    let (progress, mark, style) = if is_dead { (0.5, '✗', theme::PROBLEM) } else { (progress, '▶', Style::new()) };
+    let label = format!("#{:<3}{mark}", short(packet.number));
+    let room = link_width - label.chars().count();
+    let behind = (room as f32 * progress) as usize;
+    line.extend([
+        Span::styled("·".repeat(behind), theme::FAINT),
+        Span::styled(label, style),
+        " ".repeat(room - behind).into(),
+    ]);
+
+    if let Some(arrival) = packet.arrival.as_ref().filter(|arrival| arrival.at <= shown) {
+        line.push_span(match arrival.delivered {
+            Some((first, last)) => Span::styled(format!(" delivers {}", span_of(first, last)), theme::GREEN),
+            None if arrival.held.iter().any(|number| packet.messages.contains(number)) => {
+                Span::styled(" must hold it", theme::YELLOW)
+            }
+            None => Span::styled(" nothing new", theme::FAINT),
+        });
+    }
+    line
+}
+
+fn window_line(client: &ReliableClient, shown: Instant) -> Line<'static> {
+    let arrivals = client.history.sent_by(shown).take(1000).filter_map(|packet| packet.arrival.as_ref());
+    let mut line = Line::from(Span::styled("the server's window: ", theme::FAINT));
+    let Some(Arrival { waiting_for, held, .. }) = arrivals.filter(|one| one.at <= shown).max_by_key(|one| one.at)
+    else {
+        return line;
+    };
+    let Some(&last) = held.last() else {
+        line.push_span("empty");
+        return line;
+    };
+    line.push_span(format!("{} held  ", held.len()));
+    for number in (*waiting_for..=last).take(2 * held.len() + 8) {
+        line.push_span(match held.contains(&number) {
+            true => Span::styled(format!("[{:3}]", short(number)), theme::YELLOW),
+            false => Span::styled(format!(" {:3}?", short(number)), theme::PROBLEM),
+        });
+    }
+    line
+}
+
+fn result_lines(client: &ReliableClient) -> Vec<Line<'static>> {
+    let heading = "switches on           messages    lost  out of order     p50     p99  bytes each";
+    let (figures, present) = (client.results.figures(), describe(client.switches()));
+    let rows = figures[figures.len().saturating_sub(4)..].iter().map(|row| {
+        let text = format!(
+            "{:22}{:8}{:7.1}%{:13.1}%{:5.0} ms{:5.0} ms{:12}",
+            row.switches,
+            row.messages,
+            row.lost_percent,
+            row.out_of_order_percent,
+            row.p50_ms,
+            row.p99_ms,
+            row.bytes_per_message
+        );
+        Line::styled(text, if row.switches == present { theme::ACCENT } else { Style::new() })
+    });
+    [Line::styled(heading, theme::FAINT)].into_iter().chain(rows).collect()
+}
