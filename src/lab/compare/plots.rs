@@ -75,15 +75,17 @@ pub fn over_time(path: &Path, plan: &Plan, records: &[&Record], direction: Direc
 /// Three panels on the same scale: p50, p95 and p99 against the link's loss.
 pub fn against_loss(path: &Path, plan: &Plan, rows: &[RowFigures]) -> anyhow::Result<()> {
     let page = SVGBackend::new(path, (WIDTH, 460)).into_drawing_area();
-    let traffic = format!("{} up, {} down", plan.traffic[0], plan.traffic[1]);
+    let runs = if plan.runs > 1 { format!("; median of {} runs", plan.runs) } else { String::new() };
+    let traffic = format!("{} up, {} down{runs}", plan.traffic[0], plan.traffic[1]);
     let body = header(&page, "Latency of the delivered messages against packet loss", plan, 0.0, &traffic)?;
-    let point = |row: &RowFigures, percentile| Some((percent(row.loss), row.all.latency.percentile_ms(percentile)?));
-    let top = headroom(rows.iter().filter_map(|row| Some(point(row, 99.0)?.1)));
+    // Not the pooled figure, in which one long timeout in one run can double TCP's p99.
+    let point = |row: &RowFigures, column| row.over_runs(column).map(|[_, median, _]| (percent(row.loss), median));
+    let top = headroom(rows.iter().filter_map(|row| Some(point(row, 2)?.1)));
     let most_loss = plan.losses().into_iter().fold(0.0, f64::max);
-    for (panel, (name, percentile)) in body.split_evenly((1, 3)).iter().zip(PERCENTILES) {
+    for (column, (panel, (name, _))) in body.split_evenly((1, 3)).iter().zip(PERCENTILES).enumerate() {
         let mut chart = axes(panel, (percent(most_loss), "loss each way (%)"), (top, &format!("{name} latency (ms)")))?;
         for &wanted in &plan.rows {
-            let line = rows.iter().filter(|row| row.row == wanted).filter_map(|row| point(row, percentile));
+            let line = rows.iter().filter(|row| row.row == wanted).filter_map(|row| point(row, column));
             // The two UDP lines often coincide, so the one underneath is wider.
             let width = if wanted == Row::Udp { 5 } else { 2 };
             chart.draw_series(LineSeries::new(line, colour(wanted).filled().stroke_width(width)).point_size(3))?;
