@@ -1,7 +1,7 @@
-//! `socketlab logs`, on logs written for the purpose.
+//! `socketlab logs`, on logs written for the purpose and on those of real runs.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use tempfile::{TempDir, tempdir};
 
@@ -155,4 +155,19 @@ fn having_nothing_to_show_is_an_error_that_says_what_to_try() {
     assert!(ladder(&folder, &["gone.log"]).unwrap_err().contains("cannot read gone.log"));
     fs::write(folder.path().join("notes.txt"), "milk\n").unwrap();
     assert!(ladder(&folder, &["notes.txt"]).unwrap_err().contains("no log lines"));
+}
+
+#[test]
+fn real_runs_of_the_first_chapters_show_lost_datagrams_and_a_whole_stream() {
+    let folder = tempdir().unwrap();
+    let runs = [("ch01", "loss=10%"), ("ch02", "loss=30%")].map(|(chapter, link)| {
+        let words = [chapter, "solo", "--bot", "--port", "0", "--wire", "model", "--seed", "3", "--link", link];
+        let mut command = Command::new(env!("CARGO_BIN_EXE_socketlab"));
+        command.current_dir(&folder).args(words).stdout(Stdio::null()).spawn().unwrap()
+    });
+    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
+    let (tcp, udp) = (ladder(&folder, &["ch01"]).unwrap(), ladder(&folder, &["ch02"]).unwrap());
+    assert_lines(&tcp, &["client to server*all of it arrived", "server to client*all of it arrived", "Hello*ms ─>"]);
+    assert_lines(&udp, &["send_to*X lost"]);
+    assert!(!udp.contains("no arrival logged"), "{udp}");
 }

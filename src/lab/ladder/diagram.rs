@@ -54,7 +54,7 @@ impl<'a> Diagram<'a> {
         let before = rungs.len();
         rungs.retain(|event| everything || !is_routine(event));
         if let hidden @ 1.. = before - rungs.len() {
-            heading.push(format!("--all adds {} of routine, such as polls and WouldBlock", count(hidden, "line")));
+            heading.push(format!("--all adds {} of set-up and polling", count(hidden, "line")));
         }
         let crowded = rungs.iter().filter_map(|event| event.conn).collect::<BTreeSet<_>>().len() > 1;
         Ok(Self { story, heading, rungs, crowded })
@@ -92,9 +92,12 @@ impl<'a> Diagram<'a> {
 
 /// Lines that the lesson of a log needs, and that would bury the conversation.
 fn is_routine(event: &Event<'_>) -> bool {
-    event.kind == Kind::Note
-        && (matches!((event.line.who, event.line.what), (_, "poll") | (Who::Link, "forward") | (Who::Run, "start"))
-            || event.line.value("result") == Some("WouldBlock"))
+    let routine = match (event.line.who, event.line.what, event.line.value("result")) {
+        (_, _, Some("WouldBlock")) | (_, "poll", _) | (Who::Link, "forward", _) | (Who::Run, "start", _) => true,
+        (_, "socket" | "setsockopt" | "getsockopt" | "bind" | "listen", result) => result.is_none_or(|is| is == "ok"),
+        _ => false,
+    };
+    routine && event.kind == Kind::Note
 }
 
 fn connections_of(story: &Story<'_>, peer: &str) -> anyhow::Result<BTreeSet<u16>> {

@@ -36,7 +36,7 @@ pub struct Args {
     /// Put the newest TCP run beside the newest UDP run
     #[arg(long)]
     compare: bool,
-    /// Also show polls, and calls that would have blocked
+    /// Also show the set-up of sockets, polls, and calls that would have blocked
     #[arg(long)]
     all: bool,
     /// Print it all, even on a terminal

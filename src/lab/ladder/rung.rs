@@ -13,6 +13,9 @@ use super::story::{Event, Kind, Mark, Story};
 use crate::cli::text::printable;
 use crate::link::Direction;
 
+/// Between rails closer than this, a line shows its data without the call and the length.
+const NARROW: usize = 44;
+
 /// What a line is about, for a screen to colour it by.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -28,7 +31,7 @@ pub fn draw(story: &Story<'_>, event: &Event<'_>, width: usize) -> (String, Tone
     let gap = |text: &str| " ".repeat(inner.saturating_sub(text.width()));
     let (text, tone) = match event.kind {
         Kind::Send => return send(story, event, inner),
-        Kind::Receive => (padded(&arrival(story, event)), Tone::Plain),
+        Kind::Receive => (padded(&arrival(story, event, inner)), Tone::Plain),
         Kind::Drop => (padded(&drop(event)), Tone::Loss),
         Kind::Note => (padded(&note(event)), Tone::Faint),
     };
@@ -49,7 +52,7 @@ fn send(story: &Story<'_>, event: &Event<'_>, inner: usize) -> (String, Tone) {
         None if lost => ["X lost  ", "  lost X"].map(String::from),
         None => [" ?  ", "  ? "].map(String::from),
     };
-    let label = fit(&traffic(event), inner.saturating_sub(to_right.width() + 4));
+    let label = fit(&traffic(event, inner), inner.saturating_sub(to_right.width() + 4));
     let room = inner.saturating_sub(label.width() + to_right.width() + 3);
     // An arrow that never arrived stops short.
     let length = if latency.is_some() { room } else { room.min(2) };
@@ -61,19 +64,21 @@ fn send(story: &Story<'_>, event: &Event<'_>, inner: usize) -> (String, Tone) {
     (line, if lost { Tone::Loss } else { Tone::Plain })
 }
 
-fn traffic(event: &Event<'_>) -> String {
+fn traffic(event: &Event<'_>, inner: usize) -> String {
     let number = if let Mark::Number(number) = event.mark { format!(" #{number}") } else { String::new() };
     // A log must escape the quotes inside its data. Here that would only make JSON hard to read.
     let data = event.data.strip_suffix('"').map_or(String::new(), |open| open.replace(r#"\""#, "\"") + "\"");
-    format!("{}{number} {} B {data}", event.line.what, event.len)
+    if inner < NARROW { data } else { format!("{}{number} {} B {data}", event.line.what, event.len) }
 }
 
-fn arrival(story: &Story<'_>, event: &Event<'_>) -> String {
+fn arrival(story: &Story<'_>, event: &Event<'_>, inner: usize) -> String {
     let first = event.cause.and_then(|send| story.events[send].effect).map(|arrival| &story.events[arrival]);
     match event.mark {
         _ if event.is_end_of_stream() => "read 0 B: end of stream".into(),
-        Mark::Content if first.is_some_and(|first| !std::ptr::eq(first, event)) => format!("again: {}", traffic(event)),
-        _ => traffic(event),
+        Mark::Content if first.is_some_and(|first| !std::ptr::eq(first, event)) => {
+            format!("again: {}", traffic(event, inner))
+        }
+        _ => traffic(event, inner),
     }
 }
 
@@ -81,7 +86,7 @@ fn arrival(story: &Story<'_>, event: &Event<'_>) -> String {
 fn drop(event: &Event<'_>) -> String {
     let what = match (event.mark, event.line.value("proto")) {
         (Mark::Offset(offset), _) => format!("bytes {offset}..{}", offset.saturating_add(event.len)),
-        (_, Some("tcp")) if event.len == 0 => "an ack or handshake".into(),
+        (_, Some("tcp")) if event.len == 0 => "an ack or control packet".into(),
         _ => format!("a packet of {} B", event.len),
     };
     let towards = if event.direction == Direction::Up { "server" } else { "client" };
