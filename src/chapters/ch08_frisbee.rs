@@ -1,17 +1,88 @@
-//! Chapter 8 is not written yet.
+//! Chapter 8: a frisbee time trial. The lesson is in `games/frisbee/`, and in `scores.rs` beside this file.
 
-use crate::run::roles::ChapterInfo;
+pub mod scores;
+
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use serde_json::json;
+
+use self::scores::ScoreFolder;
+use crate::cli::options::{NoArgs, Options};
+use crate::games::frisbee::FrisbeeTrial;
+use crate::games::frisbee::bot::FrisbeeBot;
+use crate::games::frisbee::client::FrisbeeClient;
+use crate::games::frisbee::screen::FrisbeeScreen;
+use crate::games::frisbee::server::FrisbeeServer;
+use crate::run::roles::{self, Chapter, ChapterInfo, Run, Screen, Summary};
+use crate::run::{Bot, Seat};
+use crate::transport::TransportKind;
 
 pub const INFO: ChapterInfo = ChapterInfo {
     binary: "ch08-frisbee",
-    lesson: "Not written yet",
+    lesson: "The server runs the game, and clients send only keys",
     port: 7708,
-    transport: crate::transport::TransportKind::Udp,
+    transport: TransportKind::Udp,
     solo_bots: 0,
     solo_has_wire: true,
-    help: "",
+    help: "Fly the frisbee to the dog. Enter starts a run, and the clock starts with your first thrust. Up (or w, or \
+        Space) thrusts along the tilt; left and right (or a and d) tilt. Two taps to the right and a steady beat of \
+        thrust is a good start. More tilt is faster.\n\n\
+        Your client sends only keys. The server flies the frisbee, counts the time and even moves the sparks, so \
+        there is nothing that a client could lie about.\n\n\
+        The price is on the top line: your keys, the keys that the server last acted on, and the time between the \
+        two. Add 100 ms of delay and try to match your best time. Chapter 9 cures this.",
 };
 
-pub fn main(_: Vec<std::ffi::OsString>) -> std::process::ExitCode {
-    crate::cli::exit_status(Err(anyhow::anyhow!("this chapter is not written yet")))
+pub fn main(args: Vec<std::ffi::OsString>) -> std::process::ExitCode {
+    roles::main::<FrisbeeChapter>(args)
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show the best times in the data folder
+    Scores,
+}
+
+struct FrisbeeChapter(Options);
+
+impl Chapter for FrisbeeChapter {
+    const INFO: &ChapterInfo = &INFO;
+    type Game = FrisbeeTrial;
+    type Args = NoArgs;
+    type Command = Command;
+
+    fn new(run: &Run, _: &NoArgs) -> anyhow::Result<Self> {
+        Ok(Self(run.options.clone()))
+    }
+
+    fn server(&self, seed: u64) -> anyhow::Result<FrisbeeServer> {
+        let folder = ScoreFolder::new(self.0.data_folder()?);
+        let store = move |new: &[_]| folder.add(new).map_err(|error| format!("{error:#}"));
+        Ok(FrisbeeServer::new(Arc::new(store), TimeZone::system(), seed))
+    }
+
+    fn client(&self) -> FrisbeeClient {
+        FrisbeeClient::default()
+    }
+
+    fn bot(&self, seed: u64) -> Box<dyn Bot<FrisbeeTrial>> {
+        Box::new(FrisbeeBot::new(seed))
+    }
+
+    fn screen(&self) -> Box<dyn Screen<FrisbeeTrial>> {
+        Box::<FrisbeeScreen>::default()
+    }
+
+    fn summarise(&self, _: Option<&FrisbeeServer>, seats: &[Seat<FrisbeeTrial>], summary: &mut Summary) {
+        if let Some(Seat { client, .. }) = seats.first() {
+            let late_ms = client.lateness.map(|late| late.as_millis() as u64);
+            let flight = json!({"best_ms": client.best, "crashes": client.crashes, "controls_late_ms": late_ms});
+            summary.insert("flight".to_owned(), flight);
+        }
+    }
+
+    fn run_command(Command::Scores: Command, _: &NoArgs, options: &Options) -> anyhow::Result<()> {
+        ScoreFolder::new(options.data_folder()?).show(options.json)
+    }
 }

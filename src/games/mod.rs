@@ -2,6 +2,7 @@
 
 pub mod chat;
 pub mod dungeon;
+pub mod frisbee;
 pub mod reliable;
 pub mod sync;
 pub mod tictactoe;
