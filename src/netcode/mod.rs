@@ -1,7 +1,23 @@
 //! The techniques of real-time games, one to a file. None of them touches a socket or reads a clock.
 
+mod bits;
+mod delta;
 mod fixed_step;
+mod history;
+mod input_queue;
+mod interest;
 mod interpolation;
+mod lag_compensation;
+mod prediction;
+mod reconciliation;
 
+pub use bits::{BitReader, BitWriter, MAX_BITS};
+pub use delta::{Layout, Row};
 pub use fixed_step::{FixedStep, Tick};
+pub use history::History;
+pub use input_queue::InputQueue;
+pub use interest::{Cell, Grid, Region};
 pub use interpolation::{Blend, Interpolator};
+pub use lag_compensation::Rewinder;
+pub use prediction::{InputNumber, MAX_UNACKNOWLEDGED, Predictor};
+pub use reconciliation::Fade;

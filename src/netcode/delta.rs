@@ -1,0 +1,177 @@
+//! Deltas: say only how a table differs from a *baseline*, an earlier one that the other end is known to have.
+//!
+//! ```text
+//! delta    entry…  111
+//! entry    0    gap  change…      a row of the baseline changed: how far each field moved
+//!          10   gap  field…       a new row: each field in full
+//!          110  gap               a row of the baseline is gone
+//! ```
+//!
+//! `gap` is how many ids were passed over since the last entry, so a row that did not change costs nothing. Against
+//! an empty baseline every row is new, so a whole table needs no format of its own.
+
+use super::bits::{BitReader, BitWriter};
+
+/// One thing in the world, as whole numbers. A table is a slice of rows in rising order of id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row<const N: usize> {
+    pub id: u32,
+    pub fields: [u32; N],
+}
+
+/// What both ends must agree on about a table. No count of bits may be over [`super::MAX_BITS`].
+#[derive(Clone, Copy, Debug)]
+pub struct Layout<const N: usize> {
+    /// Every id is below this, which also limits how large a table a peer can make you hold.
+    pub ids: u32,
+    /// The size of each field. A field wraps around, so an angle that goes from 255 to 0 has moved by 1.
+    pub bits: [u32; N],
+    /// How many bits a gap and each field's change usually need. A bad guess costs bytes, and nothing else.
+    pub usual_gap_bits: u32,
+    pub usual_change_bits: [u32; N],
+}
+
+/// Each is written as this many ones, and then a zero unless it is the last.
+#[derive(Clone, Copy, PartialEq)]
+enum Entry {
+    Changed = 0,
+    New = 1,
+    Gone = 2,
+    End = 3,
+}
+
+impl<const N: usize> Layout<N> {
+    /// Writes what turns `baseline` into `table`.
+    pub fn encode(&self, baseline: &[Row<N>], table: &[Row<N>], out: &mut BitWriter) {
+        let mut next_id = 0;
+        let mut begin = |entry: Entry, id: u32, out: &mut BitWriter| {
+            entry.write(out);
+            out.put_small(id - next_id, self.usual_gap_bits);
+            next_id = id + 1;
+        };
+        let mut baseline = baseline.iter().peekable();
+        for row in table {
+            while let Some(gone) = baseline.next_if(|old| old.id < row.id) {
+                begin(Entry::Gone, gone.id, out);
+            }
+            match baseline.next_if(|old| old.id == row.id) {
+                Some(old) if old == row => {}
+                Some(old) => {
+                    begin(Entry::Changed, row.id, out);
+                    for field in 0..N {
+                        let change = change(old.fields[field], row.fields[field], self.bits[field]);
+                        out.put_small(change, self.usual_change_bits[field]);
+                    }
+                }
+                None => {
+                    begin(Entry::New, row.id, out);
+                    (0..N).for_each(|field| out.put(row.fields[field], self.bits[field]));
+                }
+            }
+        }
+        baseline.for_each(|gone| begin(Entry::Gone, gone.id, out));
+        Entry::End.write(out);
+    }
+
+    /// Rebuilds the table, or gives `None` if the bits are not a delta against this `baseline`.
+    pub fn decode(&self, baseline: &[Row<N>], bits: &mut BitReader) -> Option<Vec<Row<N>>> {
+        let mut table = Vec::with_capacity(baseline.len() + 8);
+        let (mut baseline, mut next_id) = (baseline.iter().copied().peekable(), 0);
+        loop {
+            let entry = Entry::read(bits)?;
+            if entry == Entry::End {
+                table.extend(baseline);
+                return Some(table);
+            }
+            let id = Some(next_id + bits.take_small(self.usual_gap_bits)?).filter(|&id| id < self.ids)?;
+            next_id = id + 1;
+            table.extend(std::iter::from_fn(|| baseline.next_if(|unchanged| unchanged.id < id)));
+            let mut fields = [0; N];
+            match (entry, baseline.next_if(|old| old.id == id)) {
+                (Entry::Changed, Some(old)) => {
+                    for (field, value) in fields.iter_mut().enumerate() {
+                        let change = bits.take_small(self.usual_change_bits[field])?;
+                        *value = apply(old.fields[field], change, self.bits[field]);
+                    }
+                }
+                (Entry::New, None) => {
+                    for (value, size) in fields.iter_mut().zip(self.bits) {
+                        *value = bits.take(size)?;
+                    }
+                }
+                (Entry::Gone, Some(_)) => continue,
+                _ => return None,
+            }
+            table.push(Row { id, fields });
+        }
+    }
+}
+
+impl Entry {
+    #[inline]
+    fn write(self, out: &mut BitWriter) {
+        let ones = self as u32;
+        out.put((1 << ones) - 1, (ones + 1).min(Self::End as u32));
+    }
+
+    #[inline]
+    fn read(bits: &mut BitReader) -> Option<Self> {
+        for entry in [Self::Changed, Self::New, Self::Gone] {
+            if bits.take(1)? == 0 {
+                return Some(entry);
+            }
+        }
+        Some(Self::End)
+    }
+}
+
+/// The shorter way round from `old` to `new`, numbered 0, -1, 1, -2, 2 … so that a small step is a small number.
+fn change(old: u32, new: u32, bits: u32) -> u32 {
+    let step = (new.wrapping_sub(old) << (32 - bits)) as i32 >> (32 - bits);
+    ((step << 1) ^ (step >> 31)) as u32
+}
+
+fn apply(old: u32, change: u32, bits: u32) -> u32 {
+    let step = (change >> 1) ^ (change & 1).wrapping_neg();
+    old.wrapping_add(step) % (1 << bits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::{btree_map, vec};
+    use proptest::prelude::*;
+
+    const LAYOUT: Layout<2> = Layout { ids: 40, bits: [2, 24], usual_gap_bits: 1, usual_change_bits: [0, 3] };
+
+    fn table() -> impl Strategy<Value = Vec<Row<2>>> {
+        let fields = (0..4u32, prop_oneof![0..2u32, 0..1u32 << 24]);
+        let rows = btree_map(0..LAYOUT.ids, fields, 0..30);
+        rows.prop_map(|rows| rows.into_iter().map(|(id, (a, b))| Row { id, fields: [a, b] }).collect())
+    }
+
+    fn delta(baseline: &[Row<2>], table: &[Row<2>]) -> Vec<u8> {
+        let mut out = BitWriter::default();
+        LAYOUT.encode(baseline, table, &mut out);
+        out.finish()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_delta_turns_any_table_into_any_other(baseline in table(), table in table()) {
+            prop_assert_eq!(delta(&table, &table).len(), 1);
+            let bytes = delta(&baseline, &table);
+            prop_assert_eq!(LAYOUT.decode(&baseline, &mut BitReader::new(&bytes)), Some(table));
+            prop_assert_eq!(LAYOUT.decode(&baseline, &mut BitReader::new(&bytes[..bytes.len() - 1])), None);
+        }
+
+        #[test]
+        fn junk_gives_a_proper_table_or_none(baseline in table(), junk in vec(any::<u8>(), 0..40)) {
+            let table = LAYOUT.decode(&baseline, &mut BitReader::new(&junk)).unwrap_or_default();
+            prop_assert!(table.is_sorted_by(|a, b| a.id < b.id));
+            prop_assert!(table.iter().all(|row| row.id < LAYOUT.ids && row.fields[0] < 4));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The last few ticks' worth of something. Deltas look up their baselines in it, and lag compensation its targets.
+
+use std::collections::VecDeque;
+
+use super::Tick;
+
+#[derive(Clone, Debug)]
+pub struct History<T> {
+    /// Oldest first. Ticks may be missing.
+    entries: VecDeque<(Tick, T)>,
+    most: usize,
+}
+
+impl<T> History<T> {
+    /// Keeps the newest `most` entries.
+    pub fn new(most: usize) -> Self {
+        Self { entries: VecDeque::new(), most }
+    }
+
+    /// An entry that is not the newest is dropped.
+    pub fn push(&mut self, tick: Tick, value: T) {
+        if self.newest().is_none_or(|(newest, _)| tick > newest) {
+            if self.entries.len() >= self.most {
+                self.entries.pop_front();
+            }
+            self.entries.push_back((tick, value));
+        }
+    }
+
+    pub fn get(&self, tick: Tick) -> Option<&T> {
+        let index = self.entries.binary_search_by_key(&tick, |(tick, _)| *tick).ok()?;
+        Some(&self.entries[index].1)
+    }
+
+    pub fn newest(&self) -> Option<(Tick, &T)> {
+        self.entries.back().map(|(tick, value)| (*tick, value))
+    }
+
+    pub fn forget_before(&mut self, tick: Tick) {
+        while self.entries.pop_front_if(|(oldest, _)| *oldest < tick).is_some() {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_keeps_only_the_newest_entries_in_order() {
+        let mut history = History::new(3);
+        for tick in [1, 2, 5, 4, 7, 8] {
+            history.push(Tick(tick), tick);
+        }
+        let kept = |history: &History<u32>| (0..9).filter_map(|tick| history.get(Tick(tick)).copied()).collect();
+        assert_eq!([5, 7, 8], *Vec::as_slice(&kept(&history)));
+        history.forget_before(Tick(8));
+        assert_eq!([8], *Vec::as_slice(&kept(&history)));
+    }
+}

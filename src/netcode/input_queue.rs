@@ -1,0 +1,79 @@
+//! The server's end of numbered inputs: each is applied once, in order, and no faster than the server's own clock.
+//!
+//! A tick earns a player one input. Ticks in which none had arrived stay earned, so a player whose packets were held
+//! up can catch up, while one who sends ten times as many only makes the queue longer.
+
+use std::collections::VecDeque;
+
+use super::{InputNumber, MAX_UNACKNOWLEDGED};
+
+/// This many inputs may wait without being hurried. They smooth over the next late packet.
+const CUSHION: usize = 2;
+
+#[derive(Clone, Debug, Default)]
+pub struct InputQueue<Input> {
+    waiting: VecDeque<Input>,
+    /// The number of the first that waits.
+    next: InputNumber,
+    earned: usize,
+}
+
+impl<Input> InputQueue<Input> {
+    /// Takes a run of inputs that starts at number `first`. Most are repeats, and are skipped.
+    pub fn receive(&mut self, first: InputNumber, inputs: impl IntoIterator<Item = Input>) {
+        let expected = self.next.0 + self.waiting.len() as u32;
+        // An honest client repeats all that is unacknowledged, so it never leaves a hole.
+        if let Some(repeats) = expected.checked_sub(first.0) {
+            let room = MAX_UNACKNOWLEDGED - self.waiting.len();
+            self.waiting.extend(inputs.into_iter().skip(repeats as usize).take(room));
+        }
+    }
+
+    /// Call it once a tick. Gives the inputs to apply: one as a rule, none if none has come, and two to catch up.
+    pub fn tick(&mut self) -> impl Iterator<Item = (InputNumber, Input)> {
+        self.earned = (self.earned + 1).min(MAX_UNACKNOWLEDGED);
+        let wanted = if self.waiting.len() > CUSHION { 2 } else { 1 };
+        let (first, count) = (self.next.0, wanted.min(self.earned).min(self.waiting.len()));
+        self.earned -= count;
+        self.next.0 += count as u32;
+        (first..).map(InputNumber).zip(self.waiting.drain(..count))
+    }
+
+    /// Every input before this one has been applied.
+    pub fn next_number(&self) -> InputNumber {
+        self.next
+    }
+
+    /// Whether the client's clock has run ahead of ours. It should then slow down, or its inputs wait ever longer.
+    pub fn is_ahead(&self) -> bool {
+        self.waiting.len() > CUSHION + self.earned
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn inputs_are_applied_once_in_order_and_never_more_than_ticks(
+            ticks in vec(vec((0..200u32, 0..100u32), 0..4), 0..200),
+        ) {
+            let (mut queue, mut applied) = (InputQueue::default(), 0);
+            for (tick, messages) in (1..).zip(ticks) {
+                for (first, count) in messages {
+                    queue.receive(InputNumber(first), first..first + count);
+                }
+                for (number, input) in queue.tick() {
+                    prop_assert_eq!((number.0, input), (applied, applied));
+                    applied += 1;
+                }
+                prop_assert!(applied <= tick && queue.waiting.len() <= MAX_UNACKNOWLEDGED);
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Prediction: do at once what the server will do when your input reaches it.
+//!
+//! It works only if both ends run the same function on the same inputs. So inputs are numbered, and each is kept, and
+//! sent again in every message, until the server says that it has been applied.
+
+use std::collections::VecDeque;
+
+/// Counts a client's inputs from 0. At 30 a second it lasts for four years.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "course", derive(serde::Serialize, serde::Deserialize))]
+pub struct InputNumber(pub u32);
+
+/// The most inputs that may be on their way. A client that is this far ahead of the server waits.
+pub const MAX_UNACKNOWLEDGED: usize = 60;
+
+#[derive(Clone, Debug, Default)]
+pub struct Predictor<State, Input> {
+    /// Where your inputs so far should lead.
+    pub state: State,
+    pub(super) unacknowledged: VecDeque<Input>,
+    oldest: InputNumber,
+}
+
+impl<State, Input> Predictor<State, Input> {
+    /// Ask before each `predict`. Standing still is better than dropping an input that has already been shown.
+    pub fn has_room(&self) -> bool {
+        self.unacknowledged.len() < MAX_UNACKNOWLEDGED
+    }
+
+    /// Applies `input` with `step`, the function that the server will use, and keeps it.
+    pub fn predict(&mut self, input: Input, step: impl FnOnce(&mut State, &Input)) {
+        step(&mut self.state, &input);
+        self.unacknowledged.push_back(input);
+    }
+
+    /// The number that the next input will get.
+    pub fn next_number(&self) -> InputNumber {
+        InputNumber(self.oldest.0 + self.unacknowledged.len() as u32)
+    }
+
+    /// What to send: the number of the oldest input that the server may not have, and all from there on.
+    pub fn unacknowledged(&self) -> (InputNumber, &VecDeque<Input>) {
+        (self.oldest, &self.unacknowledged)
+    }
+
+    /// The server has applied every input before `next`.
+    pub fn acknowledge(&mut self, next: InputNumber) {
+        while self.oldest < next && self.unacknowledged.pop_front().is_some() {
+            self.oldest.0 += 1;
+        }
+    }
+}
