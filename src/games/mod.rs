@@ -4,5 +4,7 @@ pub mod chat;
 pub mod dungeon;
 pub mod frisbee;
 pub mod reliable;
+pub mod swarm;
 pub mod sync;
+pub mod tanks;
 pub mod tictactoe;

@@ -15,11 +15,12 @@ use crate::transport::Delivery;
 pub(super) struct Posts<To> {
     bytes: Vec<u8>,
     posts: Vec<(To, Delivery, Range<usize>)>,
+    bytes_sent: u64,
 }
 
 impl<To> Posts<To> {
     fn new() -> Self {
-        Self { bytes: Vec::new(), posts: Vec::new() }
+        Self { bytes: Vec::new(), posts: Vec::new(), bytes_sent: 0 }
     }
 
     fn push(&mut self, to: impl IntoIterator<Item = To>, message: &impl Message) {
@@ -31,6 +32,7 @@ impl<To> Posts<To> {
 
     pub fn drain(&mut self, mut send: impl FnMut(To, Delivery, &[u8])) {
         for (to, delivery, place) in self.posts.drain(..) {
+            self.bytes_sent += place.len() as u64;
             send(to, delivery, &self.bytes[place]);
         }
         self.bytes.clear();
@@ -67,6 +69,11 @@ impl<G: Game> ServerOutbox<G> {
     /// Encodes the message once, however many get it.
     pub fn send_all(&mut self, to: impl IntoIterator<Item = PlayerId>, message: &G::ToClient) {
         self.posts.push(to, message);
+    }
+
+    /// The size of all the messages of earlier turns, counted once for each player whom they went to.
+    pub fn bytes_sent(&self) -> u64 {
+        self.posts.bytes_sent
     }
 
     /// Sends a player away with a reason, at the end of this turn. [`super::Server::leave`] follows.

@@ -1,0 +1,53 @@
+//! A bot that is load rather than a foe: it always drives, turns away from what stops it, and fires once a second.
+
+use std::time::Instant;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Swarm;
+use crate::games::tanks::client::TankClient;
+use crate::games::tanks::rules::{Lever, Point, TANK_STEP, TICKS_PER_SECOND};
+use crate::netcode::InputNumber;
+use crate::run::{Bot, ClientOutbox};
+
+/// It checks that it has got somewhere after this many inputs.
+const LOOK_EVERY: u32 = 4;
+
+pub struct Wanderer {
+    random: ChaCha8Rng,
+    decided: Option<InputNumber>,
+    /// Which input of each second fires, so that a crowd does not fire in volleys.
+    fires_on: u32,
+    was_at: Point,
+}
+
+impl Wanderer {
+    pub fn new(seed: u64) -> Self {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        Self { fires_on: random.random_range(0..TICKS_PER_SECOND), random, decided: None, was_at: Point::default() }
+    }
+}
+
+impl Bot<Swarm> for Wanderer {
+    fn play(&mut self, client: &mut TankClient, _: &mut ClientOutbox<Swarm>) -> Option<Instant> {
+        let (input, controls) = (client.predictor.next_number(), &mut client.controls);
+        let last = self.decided.replace(input).unwrap_or_default();
+        // A busy loop makes several inputs in one turn, and the one to act on may be among them.
+        let has_passed = |every: u32, offset: u32| (input.0 + offset) / every != (last.0 + offset) / every;
+        controls.levers.throttle = Lever::Plus;
+        if has_passed(TICKS_PER_SECOND, self.fires_on) {
+            controls.fire_once();
+        }
+        if has_passed(LOOK_EVERY, 0) {
+            let at = client.predictor.state.pose.at;
+            let is_stuck = std::mem::replace(&mut self.was_at, at).distance(at) < TANK_STEP * LOOK_EVERY as f32 / 2.0;
+            if controls.levers.turn == Lever::Off && (is_stuck || self.random.random_ratio(1, 12)) {
+                // It keeps to one hand, or it would turn back into what it has just left.
+                let way = if self.fires_on.is_multiple_of(2) { Lever::Plus } else { Lever::Minus };
+                controls.turn(way, Some(self.random.random_range(4..16)));
+            }
+        }
+        None
+    }
+}

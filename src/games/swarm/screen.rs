@@ -1,0 +1,120 @@
+//! Chapter 10's screen: the crowd around you, a map of your room, and graphs of what each player costs the server.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+use ratatui::widgets::{Paragraph, RenderDirection, Sparkline};
+
+use super::Swarm;
+use crate::games::tanks::canvas::{Camera, Picture, draw_view};
+use crate::games::tanks::client::TankClient;
+use crate::games::tanks::feed::Savings;
+use crate::games::tanks::keys::{DrivingKeys, switch_number};
+use crate::games::tanks::meter::Gauges;
+use crate::games::tanks::screen::{STYLE, Truth, status_line, switch};
+use crate::run::Seat;
+use crate::run::roles::{Screen, ScreenStyle, View};
+use crate::ui::frame::draw_heading;
+use crate::ui::{Input, theme};
+
+/// More than the widest graph shows.
+const KEPT_READINGS: usize = 200;
+
+/// How the server in this process should send. A player who joins has no say in that.
+pub type Dial = Arc<Mutex<Savings>>;
+
+pub struct SwarmScreen {
+    driving: DrivingKeys,
+    dial: Option<Dial>,
+    truth: Option<Truth>,
+    /// Newest first.
+    readings: VecDeque<Gauges>,
+}
+
+impl SwarmScreen {
+    pub fn new(dial: Option<Dial>, truth: Option<Truth>) -> Self {
+        Self { driving: DrivingKeys::default(), dial, truth, readings: VecDeque::new() }
+    }
+
+    /// The whole room. In grey are the tanks that the server has and does not send you.
+    fn draw_map(&self, frame: &mut Frame, area: Rect, view: &View<Swarm>) {
+        let (client, scene) = (view.you(), view.you().scene(view.now));
+        let Some(field) = &client.field else { return };
+        let truth = self.truth.as_ref().map(|truth| truth.lock().unwrap().clone()).unwrap_or_default();
+        let is_sent = |id| scene.tanks.binary_search_by_key(&id, |state| state.id).is_ok();
+        let unseen: Vec<_> = truth.tanks().filter(|state| !is_sent(state.id)).collect();
+        let area = draw_heading(frame, area, &format!("sent {} of {}", scene.tanks.len(), client.names.len()));
+        Picture { unseen: &unseen, ..Picture::new(Camera::whole(field, area), field, &scene, client.you) }
+            .render(frame);
+    }
+
+    fn draw_graphs(&self, frame: &mut Frame, area: Rect, now: Gauges) {
+        let [bytes, cpu, tick] = Layout::vertical([Constraint::Fill(1); 3]).areas(area);
+        let mut graph = |area, title: String, colour, value: fn(&Gauges) -> u32| {
+            let area = draw_heading(frame, area, &title);
+            let values = self.readings.iter().take(area.width.into()).map(|gauges| u64::from(value(gauges)));
+            let graph = Sparkline::default().data(values).direction(RenderDirection::RightToLeft);
+            frame.render_widget(graph.style(Style::new().fg(colour)), area);
+        };
+        graph(bytes, format!("{} B/player/tick", now.bytes), theme::BLUE, |gauges| gauges.bytes);
+        graph(cpu, format!("CPU {:.1} µs/player", f64::from(now.cpu_ns) / 1e3), theme::ORANGE, |gauges| gauges.cpu_ns);
+        graph(tick, format!("tick {:.1} of 33 ms", f64::from(now.tick_us) / 1e3), theme::TEAL, |gauges| gauges.tick_us);
+    }
+}
+
+impl Screen<Swarm> for SwarmScreen {
+    fn style(&self) -> ScreenStyle {
+        STYLE
+    }
+
+    fn opened(&mut self, key_releases: bool) {
+        self.driving.has_releases = key_releases;
+    }
+
+    fn keys(&self) -> String {
+        format!("↑↓←→ drive  space fire  f autofire{}", if self.dial.is_some() { "  1-4 savings" } else { "" })
+    }
+
+    fn input(&mut self, input: Input, seats: &mut [Seat<Swarm>]) {
+        self.driving.input(input, &mut seats[0].client.controls);
+        if let (Some(dial), Some(number)) = (&self.dial, switch_number(input)) {
+            *dial.lock().unwrap() = Savings::ALL[number];
+        }
+    }
+
+    fn update(&mut self, seats: &mut [Seat<Swarm>]) {
+        let gauges = seats[0].client.gauges;
+        if self.readings.front() != Some(&gauges) {
+            self.readings.truncate(KEPT_READINGS - 1);
+            self.readings.push_front(gauges);
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<Swarm>) {
+        let client = view.you();
+        let Some(field) = &client.field else { return };
+        let widths = if area.width >= 60 { [(area.width / 4).max(19), (area.width / 5).max(23)] } else { [0, 0] };
+        let widths = [Constraint::Fill(1), Constraint::Length(widths[0]), Constraint::Length(widths[1])];
+        let [battle, middle, graphs] = Layout::horizontal(widths).spacing(1).areas(area);
+        let [battle, status] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(battle);
+        let [map, steps] = Layout::vertical([Constraint::Fill(1), Constraint::Length(5)]).areas(middle);
+
+        draw_view(frame, Camera::to_play(field, battle, client.your_tank(view.now).pose.at), client, false, view.now);
+        frame.render_widget(scored_status(client), status);
+        self.draw_map(frame, map, view);
+        self.draw_graphs(frame, graphs, client.gauges);
+        let steps = draw_heading(frame, steps, &format!("{} players", client.gauges.players));
+        let step = |savings: Savings| switch(savings as usize, savings.word(), savings == client.gauges.savings);
+        frame.render_widget(Paragraph::new(Vec::from(Savings::ALL.map(step))), steps);
+    }
+}
+
+fn scored_status(client: &TankClient) -> Line<'static> {
+    let mut line = status_line(client);
+    line.spans.insert(0, format!("{} hits ", client.score()).into());
+    line
+}

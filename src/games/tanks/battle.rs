@@ -1,0 +1,172 @@
+//! The one true world. Only the server has it, and only here is it decided who was hit.
+
+use std::f32::consts::TAU;
+use std::time::Duration;
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::field::Field;
+use super::protocol::{Hit, Input, Trigger};
+use super::rules::{Block, Flight, LIVES, Point, Pose, RELOAD_INPUTS, TICK, TICKS_PER_SECOND, Tank, TankId, drive};
+use super::snapshot::{BULLETS_EACH, BulletState, TankState};
+use crate::netcode::{InputNumber, Rewinder, Tick};
+
+/// Enough for a round trip of about 300 ms. Anyone further away must aim ahead by the rest.
+pub const MAX_REWIND: Duration = Duration::from_millis(500);
+const RESPAWN_TICKS: u32 = 2 * TICKS_PER_SECOND;
+
+pub struct Battle {
+    pub field: Field,
+    /// By id.
+    fighters: Vec<Option<Fighter>>,
+    /// Where each living tank is, by id. It is searched for every move, so it is kept small and in one piece.
+    places: Vec<Option<Point>>,
+    past_places: Rewinder<Vec<Option<Point>>>,
+    /// In rising order of id.
+    bullets: Vec<Bullet>,
+    random: ChaCha8Rng,
+}
+
+#[derive(Default)]
+struct Fighter {
+    tank: Tank,
+    score: u32,
+    shots: u16,
+    loaded_at: InputNumber,
+    respawns_at: Tick,
+}
+
+struct Bullet {
+    id: u16,
+    flight: Flight,
+    born: Tick,
+    shot: InputNumber,
+    /// For its whole flight it meets the tanks as they were this long before.
+    rewind: Duration,
+}
+
+impl Battle {
+    pub fn new(field: Field, random: ChaCha8Rng) -> Self {
+        let (fighters, places, bullets) = Default::default();
+        Self { field, fighters, places, past_places: Rewinder::new(TICK, MAX_REWIND), bullets, random }
+    }
+
+    /// Puts a new tank on the field, unless there is no room.
+    pub fn add(&mut self) -> Option<TankId> {
+        let tank = self.spawn()?;
+        let index = self.fighters.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.fighters.push(None);
+            self.places.push(None);
+            self.fighters.len() - 1
+        });
+        (self.fighters[index], self.places[index]) = (Some(Fighter { tank, ..Fighter::default() }), Some(tank.pose.at));
+        Some(TankId(index as u16))
+    }
+
+    pub fn remove(&mut self, id: TankId) {
+        (self.fighters[usize::from(id.0)], self.places[usize::from(id.0)]) = (None, None);
+        self.bullets.retain(|bullet| bullet.id / BULLETS_EACH != id.0);
+    }
+
+    fn spawn(&mut self) -> Option<Tank> {
+        let at = self.field.free_place(self.places.iter().flatten().copied(), &mut self.random)?;
+        Some(Tank { pose: Pose { at, angle: self.random.random_range(0.0..TAU) }, lives: LIVES })
+    }
+
+    /// Does what one input says, as far as the rules allow.
+    pub fn apply(&mut self, id: TankId, number: InputNumber, input: Input, now: Tick) {
+        let index = usize::from(id.0);
+        let Some(fighter) = self.fighters[index].as_mut().filter(|fighter| fighter.tank.lives > 0) else { return };
+        // A tank is not in its own way.
+        self.places[index] = None;
+        drive(&mut fighter.tank, input.levers, &self.field, self.places.iter().flatten().copied());
+        self.places[index] = Some(fighter.tank.pose.at);
+
+        let rewind = match input.trigger {
+            _ if number < fighter.loaded_at => return,
+            Trigger::Idle => return,
+            Trigger::Fire => Duration::ZERO,
+            Trigger::FireAsSeen(saw) => self.past_places.rewind_for(now, Duration::from_millis(saw)),
+        };
+        fighter.loaded_at = InputNumber(number.0 + RELOAD_INPUTS);
+        fighter.shots = (fighter.shots + 1) % BULLETS_EACH;
+        let (id, flight) = (id.0 * BULLETS_EACH + fighter.shots, Flight::fired_from(fighter.tank.pose));
+        let bullet = Bullet { id, flight, born: now, shot: number, rewind };
+        match self.bullets.binary_search_by_key(&id, |bullet| bullet.id) {
+            Ok(index) => self.bullets[index] = bullet,
+            Err(index) => self.bullets.insert(index, bullet),
+        }
+    }
+
+    /// The rest of a tick, after the inputs. Returns each hit, with how far back it was judged.
+    pub fn finish_tick(&mut self, now: Tick) -> Vec<(Hit, Duration)> {
+        self.respawn(now);
+        self.past_places.record(now, self.places.clone());
+        let mut hits = Vec::new();
+        for bullet in std::mem::take(&mut self.bullets) {
+            let Some(block) = bullet.flight.in_the_air(now.0 - bullet.born.0, &self.field) else { continue };
+            match self.target_of(&bullet, block).and_then(|target| self.strike(&bullet, target, now)) {
+                Some(hit) => hits.push((hit, bullet.rewind)),
+                None => self.bullets.push(bullet),
+            }
+        }
+        hits
+    }
+
+    /// Lag compensation: the bullet is where it is now, and the tanks are where its owner saw them.
+    fn target_of(&self, bullet: &Bullet, block: Block) -> Option<usize> {
+        let seen = self.past_places.rewound(bullet.rewind)?;
+        let owner = usize::from(bullet.id / BULLETS_EACH);
+        seen.from.iter().zip(seen.to).enumerate().position(|(index, places)| match places {
+            (Some(from), Some(to)) => Block::tank(from.blend(*to, seen.fraction)).overlaps(&block) && index != owner,
+            _ => false,
+        })
+    }
+
+    /// The target may have been wrecked since the shooter saw it. The point is earned all the same.
+    fn strike(&mut self, bullet: &Bullet, target: usize, now: Tick) -> Option<Hit> {
+        let (victim, shooter) = (self.fighters[target].as_mut()?, TankId(bullet.id / BULLETS_EACH));
+        if victim.tank.lives == 1 {
+            (victim.respawns_at, self.places[target]) = (Tick(now.0 + RESPAWN_TICKS), None);
+        }
+        victim.tank.lives = victim.tank.lives.saturating_sub(1);
+        let hit = Hit { shooter, target: TankId(target as u16), shot: bullet.shot, lives: victim.tank.lives };
+        self.fighters[usize::from(shooter.0)].as_mut()?.score += 1;
+        Some(hit)
+    }
+
+    fn respawn(&mut self, now: Tick) {
+        for index in 0..self.fighters.len() {
+            let is_due = |fighter: &mut Fighter| fighter.tank.lives == 0 && fighter.respawns_at <= now;
+            if self.places[index].is_some() {
+                continue;
+            }
+            let Some(mut fighter) = self.fighters[index].take_if(is_due) else { continue };
+            match self.spawn() {
+                Some(tank) => (fighter.tank, self.places[index]) = (tank, Some(tank.pose.at)),
+                None => fighter.respawns_at = Tick(now.0 + RESPAWN_TICKS),
+            }
+            self.fighters[index] = Some(fighter);
+        }
+    }
+
+    pub fn tank(&self, id: TankId) -> Option<Tank> {
+        Some(self.fighters.get(usize::from(id.0))?.as_ref()?.tank)
+    }
+
+    pub fn tanks(&self) -> impl Iterator<Item = TankState> {
+        (0..).zip(&self.fighters).filter_map(|(id, fighter)| {
+            fighter.as_ref().map(|fighter| TankState { id: TankId(id), tank: fighter.tank, score: fighter.score })
+        })
+    }
+
+    pub fn bullets(&self) -> impl Iterator<Item = BulletState> {
+        self.bullets.iter().map(|bullet| BulletState { id: bullet.id, birth: bullet.flight.birth, born: bullet.born })
+    }
+
+    /// Where each of [`Self::bullets`] has got to.
+    pub fn bullet_places(&self, now: Tick) -> impl Iterator<Item = Point> {
+        self.bullets.iter().map(move |bullet| bullet.flight.after((now.0 - bullet.born.0) as f32))
+    }
+}

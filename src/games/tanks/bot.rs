@@ -1,0 +1,104 @@
+//! A bot that fights: it hunts the nearest tank that it can see, aims ahead of it, and does not stand still for long.
+
+use std::time::Instant;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Tanks;
+use super::client::TankClient;
+use super::field::Field;
+use super::rules::{
+    BULLET_STEP, BULLET_TICKS, Block, Flight, Lever, Point, Pose, TANK_SIDE, TANK_STEP, TURN_STEP, TankId,
+};
+use crate::netcode::InputNumber;
+use crate::run::{Bot, ClientOutbox};
+
+const RANGE: f32 = BULLET_STEP * BULLET_TICKS as f32;
+/// It closes in from further than the second, and backs away from nearer than the first.
+const FAVOURITE_DISTANCE: (f32, f32) = (200.0, 350.0);
+/// In ticks. It fires at about a third of the gun's rate, which leaves a person a chance.
+const PAUSE_BETWEEN_SHOTS: std::ops::Range<u32> = 10..30;
+
+pub struct Hunter {
+    random: ChaCha8Rng,
+    /// It decides once for each input.
+    decided: Option<InputNumber>,
+    /// Its prey at the last decision, to tell how fast that moves.
+    prey: Option<(TankId, Point)>,
+    /// A heading to keep, and for how many more ticks, whatever the prey does.
+    detour: (f32, u32),
+    next_shot: u32,
+}
+
+impl Hunter {
+    pub fn new(seed: u64) -> Self {
+        Self { random: ChaCha8Rng::seed_from_u64(seed), decided: None, prey: None, detour: (0.0, 0), next_shot: 0 }
+    }
+
+    /// Where to aim at the best target, and whether there is a clear shot at it.
+    fn aim(&mut self, client: &TankClient, field: &Field, me: Point, now: Instant) -> Option<(Point, bool)> {
+        let others = client.scene(now).tanks.into_iter().filter(|state| state.id != client.you && state.tank.lives > 0);
+        let rated = others.map(|state| (state.id, state.tank.pose.at, has_clear_shot(me, state.tank.pose.at, field)));
+        let cost = |&(_, at, is_clear): &(TankId, Point, bool)| me.distance(at) + if is_clear { 0.0 } else { RANGE };
+        let (id, at, is_clear) = rated.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        let before = self.prey.replace((id, at)).filter(|(last, _)| *last == id).map_or(at, |(_, before)| before);
+        // A little less than the whole lead, since tanks turn and stop.
+        Some((before.blend(at, 1.0 + 0.7 * me.distance(at) / BULLET_STEP), is_clear))
+    }
+
+    /// A heading to one side or the other of `angle`, along which there is room to drive.
+    fn take_detour(&mut self, me: Point, angle: f32, field: &Field) {
+        for _ in 0..8 {
+            let side = if self.random.random() { 1.0 } else { -1.0 };
+            self.detour = (angle + side * self.random.random_range(0.9..2.4), self.random.random_range(25..55));
+            if field.is_clear(&Block::tank(Pose { at: me, angle: self.detour.0 }.ahead(TANK_SIDE))) {
+                return;
+            }
+        }
+    }
+}
+
+impl Bot<Tanks> for Hunter {
+    fn play(&mut self, client: &mut TankClient, out: &mut ClientOutbox<Tanks>) -> Option<Instant> {
+        let (input, field, me) = (client.predictor.next_number(), client.field.as_ref()?, client.predictor.state.pose);
+        if self.decided.replace(input) == Some(input) {
+            return None;
+        }
+        let middle = Point { x: field.side() / 2.0, y: field.side() / 2.0 };
+        let (target, is_clear) = self.aim(client, field, me.at, out.now()).unwrap_or((middle, false));
+        let (bearing, distance) = (me.at.bearing(target), me.at.distance(target));
+        let is_blocked = !field.is_clear(&Block::tank(me.ahead(3.0 * TANK_STEP)));
+        let is_on_target = me.turn_to(bearing).abs() < TANK_SIDE / 2.0 / distance;
+        if self.detour.1 == 0 && ((is_blocked && !is_clear) || self.random.random_ratio(1, 90)) {
+            self.take_detour(me.at, bearing, field);
+        }
+        self.detour.1 = self.detour.1.saturating_sub(1);
+        let is_hunting = self.detour.1 == 0;
+
+        client.controls.turn(steer(me, if is_hunting { bearing } else { self.detour.0 }), None);
+        client.controls.levers.throttle = match is_hunting && is_clear {
+            true if distance < FAVOURITE_DISTANCE.0 => Lever::Minus,
+            true if distance < FAVOURITE_DISTANCE.1 => client.controls.levers.throttle,
+            _ => Lever::Plus,
+        };
+        if is_clear && is_on_target && input.0 >= self.next_shot {
+            client.controls.fire_once();
+            self.next_shot = input.0 + self.random.random_range(PAUSE_BETWEEN_SHOTS);
+        }
+        None
+    }
+}
+
+fn steer(pose: Pose, heading: f32) -> Lever {
+    match pose.turn_to(heading) {
+        turn if turn.abs() < 0.6 * TURN_STEP => Lever::Off,
+        turn if turn > 0.0 => Lever::Plus,
+        _ => Lever::Minus,
+    }
+}
+
+fn has_clear_shot(from: Point, to: Point, field: &Field) -> bool {
+    let flight = Flight::new(Pose { at: from, angle: from.bearing(to) });
+    (0..(from.distance(to) / BULLET_STEP) as u32).step_by(3).all(|ticks| flight.in_the_air(ticks, field).is_some())
+}

@@ -1,0 +1,80 @@
+//! The driving keys, on terminals that report key releases and on those that do not.
+//!
+//! Without releases only the last key pressed repeats, so nothing can be held down while something else is. Then the
+//! throttle latches, a press turns a little, and `f` leaves the gun firing.
+
+use crossterm::event::KeyCode;
+
+use super::controls::Controls;
+use super::rules::Lever;
+use crate::ui::Input;
+
+/// Long enough to last until a held key repeats, and short enough to aim with.
+const INPUTS_A_TAP: u32 = 2;
+
+#[derive(Default)]
+pub struct DrivingKeys {
+    pub has_releases: bool,
+}
+
+enum Key {
+    Throttle(Lever),
+    Turn(Lever),
+    Fire,
+    KeepFiring,
+}
+
+impl DrivingKeys {
+    pub fn input(&self, input: Input, controls: &mut Controls) {
+        match input {
+            Input::Press(code) => meaning(code).into_iter().for_each(|key| self.press(key, controls)),
+            Input::Release(code) => meaning(code).into_iter().for_each(|key| release(key, controls)),
+            Input::Click(_) => {}
+        }
+    }
+
+    fn press(&self, key: Key, controls: &mut Controls) {
+        let throttle = &mut controls.levers.throttle;
+        match key {
+            // A latched throttle goes through neutral.
+            Key::Throttle(way) if !self.has_releases && throttle.sign() == -way.sign() => *throttle = Lever::Off,
+            Key::Throttle(way) => *throttle = way,
+            Key::Turn(way) => controls.turn(way, (!self.has_releases).then_some(INPUTS_A_TAP)),
+            Key::Fire => {
+                controls.fire_once();
+                controls.keeps_firing = self.has_releases;
+            }
+            Key::KeepFiring => controls.keeps_firing = !controls.keeps_firing,
+        }
+    }
+}
+
+/// Letting go of one key must not undo its opposite, which may have been pressed since.
+fn release(key: Key, controls: &mut Controls) {
+    match key {
+        Key::Throttle(way) if controls.levers.throttle == way => controls.levers.throttle = Lever::Off,
+        Key::Turn(way) if controls.levers.turn == way => controls.turn(way, Some(1)),
+        Key::Fire => controls.keeps_firing = false,
+        _ => {}
+    }
+}
+
+fn meaning(code: KeyCode) -> Option<Key> {
+    Some(match code {
+        KeyCode::Up | KeyCode::Char('w') => Key::Throttle(Lever::Plus),
+        KeyCode::Down | KeyCode::Char('s') => Key::Throttle(Lever::Minus),
+        KeyCode::Left | KeyCode::Char('a') => Key::Turn(Lever::Minus),
+        KeyCode::Right | KeyCode::Char('d') => Key::Turn(Lever::Plus),
+        KeyCode::Char(' ') => Key::Fire,
+        KeyCode::Char('f') => Key::KeepFiring,
+        _ => return None,
+    })
+}
+
+/// Which of four switches a key from `1` to `4` is.
+pub fn switch_number(input: Input) -> Option<usize> {
+    match input {
+        Input::Press(KeyCode::Char(key @ '1'..='4')) => Some(key as usize - '1' as usize),
+        _ => None,
+    }
+}

@@ -1,0 +1,99 @@
+//! A battle and the players in it. One tick of a room is: apply inputs, judge bullets, send snapshots.
+
+use std::sync::Arc;
+
+use super::TankGame;
+use super::battle::Battle;
+use super::feed::{Edition, Feed, Savings};
+use super::protocol::{Header, Input, ToClient};
+use super::rules::TankId;
+use super::snapshot::Snapshot;
+use crate::cli::name::Name;
+use crate::netcode::{InputQueue, Tick};
+use crate::run::{Player, PlayerId, ServerOutbox};
+
+pub struct Room {
+    pub battle: Battle,
+    /// In rising order of tank.
+    members: Vec<Member>,
+    /// All of the last tick, whoever was sent how much of it.
+    pub world: Arc<Snapshot>,
+}
+
+pub struct Member {
+    player: PlayerId,
+    tank: TankId,
+    name: Name,
+    pub inputs: InputQueue<Input>,
+    pub feed: Feed,
+}
+
+impl Room {
+    pub fn new(battle: Battle) -> Self {
+        Self { battle, members: Vec::new(), world: Arc::default() }
+    }
+
+    pub fn headcount(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn players(&self) -> impl Iterator<Item = PlayerId> {
+        self.members.iter().map(|member| member.player)
+    }
+
+    /// Where the member with this tank is in the list, or belongs.
+    fn index_of(&self, tank: TankId) -> usize {
+        self.members.partition_point(|member| member.tank < tank)
+    }
+
+    /// `tank` must be in this room.
+    pub fn member(&self, tank: TankId) -> &Member {
+        &self.members[self.index_of(tank)]
+    }
+
+    pub fn member_mut(&mut self, tank: TankId) -> &mut Member {
+        let index = self.index_of(tank);
+        &mut self.members[index]
+    }
+
+    /// Gives `None` if there is no place on the field for another tank.
+    pub fn join<G: TankGame>(&mut self, player: &Player, out: &mut ServerOutbox<G>) -> Option<TankId> {
+        let (tank, name) = (self.battle.add()?, player.name.clone());
+        out.send_all(self.players(), &ToClient::Joined(tank, name.clone()));
+        let member = Member { player: player.id, tank, name, inputs: InputQueue::default(), feed: Feed::default() };
+        self.members.insert(self.index_of(tank), member);
+        let names = self.members.iter().map(|member| (member.tank, member.name.clone())).collect();
+        out.send(player.id, &ToClient::Enter { field: self.battle.field.clone(), you: tank, names });
+        Some(tank)
+    }
+
+    pub fn leave<G: TankGame>(&mut self, tank: TankId, out: &mut ServerOutbox<G>) {
+        self.battle.remove(tank);
+        self.members.remove(self.index_of(tank));
+        out.send_all(self.players(), &ToClient::Left(tank));
+    }
+
+    /// Hits are logged at `level`.
+    pub fn tick<G: TankGame>(&mut self, now: Tick, savings: Savings, level: log::Level, out: &mut ServerOutbox<G>) {
+        for member in &mut self.members {
+            for (number, input) in member.inputs.tick() {
+                self.battle.apply(member.tank, number, input, now);
+            }
+        }
+        for (hit, rewind) in self.battle.finish_tick(now) {
+            let (shooter, victim) = (self.member(hit.shooter), self.member(hit.target));
+            let (lives, rewind_ms) = (hit.lives, rewind.as_millis() as u64);
+            log::log!(target: "server", level, by:% = shooter.name, on:% = victim.name, lives, rewind_ms; "hit");
+            out.send_all([shooter.player, victim.player], &ToClient::Hit(hit));
+        }
+        let mut edition = Edition::new(&self.battle, now, savings);
+        for Member { player, tank, inputs, feed, .. } in &mut self.members {
+            let you = self.battle.tank(*tank).expect("every member has a tank");
+            let (form, body) = edition.next_for(feed, you.pose.at);
+            let header =
+                Header { tick: now, next_input: inputs.next_number(), slow_down: inputs.is_ahead(), you, form };
+            out.send(*player, &ToClient::Snapshot(header, body));
+        }
+        self.world = edition.world;
+    }
+}

@@ -1,0 +1,190 @@
+//! How a tank drives and a bullet flies. The server and the predictor both call [`drive`], and there is no second copy.
+//!
+//! `x` grows to the right and `y` downwards. An angle is in radians, clockwise from the right.
+
+use std::f32::consts::{PI, TAU};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::field::Field;
+
+pub const TICKS_PER_SECOND: u32 = 30;
+pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as u64);
+
+pub const TANK_SIDE: f32 = 80.0;
+pub const BULLET_SIDE: f32 = 15.0;
+/// In one tick.
+pub const TANK_STEP: f32 = 150.0 / TICKS_PER_SECOND as f32;
+pub const TURN_STEP: f32 = 3.0 / TICKS_PER_SECOND as f32;
+pub const BULLET_STEP: f32 = 300.0 / TICKS_PER_SECOND as f32;
+pub const BULLET_TICKS: u32 = 2 * TICKS_PER_SECOND;
+/// Counted in inputs, so that both ends agree on it however those are held up. It comes to 200 ms.
+pub const RELOAD_INPUTS: u32 = 6;
+pub const LIVES: u8 = 10;
+
+/// A bullet starts this far from the middle of its tank: inside it, and so never beyond a wall.
+const MUZZLE: f32 = 30.0;
+/// A tank stops this short of what it meets, so that rounding cannot leave it inside.
+const CLEARANCE: f32 = 0.01;
+
+/// A place in a room. It is reused when its player has left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TankId(pub u16);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub x: f32,
+    pub y: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    pub at: Point,
+    pub angle: f32,
+}
+
+/// A tank with no lives is a wreck, which neither moves nor blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tank {
+    pub pose: Pose,
+    pub lives: u8,
+}
+
+/// A lever has three positions, so there is no way to ask for more than full speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Lever {
+    #[default]
+    Off,
+    /// Forward, or to the right.
+    Plus,
+    Minus,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Levers {
+    pub throttle: Lever,
+    pub turn: Lever,
+}
+
+/// A rectangle with upright sides. A tank is one too, whichever way it faces.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Block {
+    pub middle: Point,
+    pub width: f32,
+    pub height: f32,
+}
+
+/// One tick of driving, among the walls of `field` and the tanks at `others`.
+pub fn drive(tank: &mut Tank, levers: Levers, field: &Field, others: impl Iterator<Item = Point>) {
+    if tank.lives == 0 {
+        return;
+    }
+    let pose = &mut tank.pose;
+    pose.angle = (pose.angle + levers.turn.sign() * TURN_STEP).rem_euclid(TAU);
+    let wanted = pose.ahead(levers.throttle.sign() * TANK_STEP);
+    let reach = Block::square(pose.at, TANK_SIDE + 4.0 * TANK_STEP);
+    let blocks = field.walls().chain(others.map(Block::tank));
+    let near: Vec<Block> = blocks.filter(|block| block.overlaps(&reach)).collect();
+
+    // One axis at a time, which is all that sliding along a wall takes.
+    let at = &mut pose.at;
+    let beside = near.iter().filter(|block| (block.middle.y - at.y).abs() < (block.height + TANK_SIDE) / 2.0);
+    at.x = advance(at.x, wanted.x, field, beside.map(|block| (block.middle.x, block.width)));
+    let in_line = near.iter().filter(|block| (block.middle.x - at.x).abs() < (block.width + TANK_SIDE) / 2.0);
+    at.y = advance(at.y, wanted.y, field, in_line.map(|block| (block.middle.y, block.height)));
+}
+
+/// How far a tank gets along one axis. Each block is given by its middle and its size on that axis.
+fn advance(from: f32, wanted: f32, field: &Field, blocks: impl Iterator<Item = (f32, f32)>) -> f32 {
+    blocks.fold(wanted.clamp(TANK_SIDE / 2.0, field.side() - TANK_SIDE / 2.0), |to, (middle, size)| {
+        let apart = (size + TANK_SIDE) / 2.0 + CLEARANCE;
+        if middle > from { to.min(from.max(middle - apart)) } else { to.max(from.min(middle + apart)) }
+    })
+}
+
+/// A bullet flies straight, so its birth says all there is to say.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Flight {
+    pub birth: Pose,
+    step: Point,
+}
+
+impl Flight {
+    pub fn new(birth: Pose) -> Self {
+        Self { birth, step: Pose { at: Point::default(), ..birth }.ahead(BULLET_STEP) }
+    }
+
+    /// The birth is rounded as a snapshot would round it, so every screen shows the very path that the server judges.
+    pub fn fired_from(pose: Pose) -> Self {
+        Self::new(Pose::from_quantised(Pose { at: pose.ahead(MUZZLE), ..pose }.quantised()))
+    }
+
+    pub fn after(&self, ticks: f32) -> Point {
+        Point { x: self.birth.at.x + self.step.x * ticks, y: self.birth.at.y + self.step.y * ticks }
+    }
+
+    /// The bullet at this age, unless its time is up or it has met a wall. A step is too short to jump one.
+    pub fn in_the_air(&self, ticks: u32, field: &Field) -> Option<Block> {
+        Some(Block::square(self.after(ticks as f32), BULLET_SIDE))
+            .filter(|bullet| ticks < BULLET_TICKS && field.is_clear(bullet))
+    }
+}
+
+impl Lever {
+    pub fn sign(self) -> f32 {
+        match self {
+            Self::Off => 0.0,
+            Self::Plus => 1.0,
+            Self::Minus => -1.0,
+        }
+    }
+}
+
+impl Point {
+    pub fn distance(self, other: Self) -> f32 {
+        (self.x - other.x).hypot(self.y - other.y)
+    }
+
+    pub fn bearing(self, target: Self) -> f32 {
+        (target.y - self.y).atan2(target.x - self.x)
+    }
+
+    pub fn blend(self, to: Self, fraction: f32) -> Self {
+        Self { x: self.x + (to.x - self.x) * fraction, y: self.y + (to.y - self.y) * fraction }
+    }
+}
+
+impl Pose {
+    pub fn ahead(self, distance: f32) -> Point {
+        let (sin, cos) = self.angle.sin_cos();
+        Point { x: self.at.x + cos * distance, y: self.at.y + sin * distance }
+    }
+
+    /// The shorter way round to `angle`: positive to the right.
+    pub fn turn_to(self, angle: f32) -> f32 {
+        (angle - self.angle + PI).rem_euclid(TAU) - PI
+    }
+
+    pub fn blend(self, to: Self, fraction: f32) -> Self {
+        Self { at: self.at.blend(to.at, fraction), angle: self.angle + self.turn_to(to.angle) * fraction }
+    }
+}
+
+impl Block {
+    pub fn square(middle: Point, side: f32) -> Self {
+        Self { middle, width: side, height: side }
+    }
+
+    pub fn tank(middle: Point) -> Self {
+        Self::square(middle, TANK_SIDE)
+    }
+
+    /// Touching is not overlapping.
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        // `&`, not `&&`: in a crowd the first test is a coin toss, and a wrongly guessed branch costs more than both.
+        ((self.middle.x - other.middle.x).abs() < (self.width + other.width) / 2.0)
+            & ((self.middle.y - other.middle.y).abs() < (self.height + other.height) / 2.0)
+    }
+}

@@ -1,0 +1,187 @@
+//! Chapter 9's screen: the battle beside the scores and the four techniques, or three views of one moment.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crossterm::event::KeyCode;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+
+use super::Tanks;
+use super::canvas::{Camera, Picture, colour, draw_view};
+use super::client::TankClient;
+use super::controls::Technique;
+use super::keys::{DrivingKeys, switch_number};
+use super::rules::{LIVES, Lever};
+use super::scene::Scene;
+use super::snapshot::{Snapshot, TankState};
+use crate::run::Seat;
+use crate::run::roles::{Screen, ScreenStyle, View};
+use crate::ui::frame::draw_heading;
+use crate::ui::{Features, Input, theme};
+
+pub const STYLE: ScreenStyle = ScreenStyle {
+    features: Features { mouse: false, key_releases: true },
+    text_field: false,
+    frame_every: Some(Duration::from_millis(16)),
+};
+const PANEL_WIDTH: u16 = 31;
+
+/// The newest tick of your room, straight from a server in the same process. No real client could have it.
+pub type Truth = Arc<Mutex<Arc<Snapshot>>>;
+
+pub struct TankScreen {
+    driving: DrivingKeys,
+    truth: Option<Truth>,
+    compares: bool,
+}
+
+impl TankScreen {
+    pub fn new(truth: Option<Truth>) -> Self {
+        Self { driving: DrivingKeys::default(), truth, compares: false }
+    }
+}
+
+impl Screen<Tanks> for TankScreen {
+    fn style(&self) -> ScreenStyle {
+        STYLE
+    }
+
+    fn opened(&mut self, key_releases: bool) {
+        self.driving.has_releases = key_releases;
+    }
+
+    fn keys(&self) -> String {
+        let views = if self.truth.is_some() { "  v views" } else { "" };
+        format!("↑↓←→ drive  space fire  f autofire  1-4 techniques{views}")
+    }
+
+    fn input(&mut self, input: Input, seats: &mut [Seat<Tanks>]) {
+        let client = &mut seats[0].client;
+        self.driving.input(input, &mut client.controls);
+        self.compares ^= input == Input::Press(KeyCode::Char('v'));
+        if let Some(technique) = switch_number(input).map(|number| Technique::ALL[number]) {
+            let is_on = client.techniques.switch(technique);
+            *is_on = !*is_on;
+            log::info!(target: "client", technique = technique.word(), on = *is_on; "switch");
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<Tanks>) {
+        match self.truth.as_ref().filter(|_| self.compares) {
+            Some(truth) => draw_three_views(frame, area, view, &Scene::of(&truth.lock().unwrap().clone())),
+            None => draw_battle(frame, area, view),
+        }
+    }
+}
+
+fn draw_battle(frame: &mut Frame, area: Rect, view: &View<Tanks>) {
+    let (client, panel_width) = (view.you(), if area.width >= 2 * PANEL_WIDTH { PANEL_WIDTH } else { 0 });
+    let Some(field) = &client.field else { return };
+    let room = Rect { width: area.width - panel_width, ..area };
+    let camera = Camera::to_play(field, room, client.your_tank(view.now).pose.at);
+    draw_view(frame, camera, client, true, view.now);
+
+    let panel = Rect { x: camera.area.right() + 1, width: panel_width.saturating_sub(1), ..area }.intersection(area);
+    let heights = [Constraint::Length(1), Constraint::Length(5), Constraint::Length(5), Constraint::Fill(1)];
+    let [status, techniques, figures, scores] = Layout::vertical(heights).areas(panel);
+    frame.render_widget(status_line(client), status);
+    let techniques = draw_heading(frame, techniques, "techniques");
+    frame.render_widget(Paragraph::new(Vec::from(switches(client))), techniques);
+    let figures = draw_heading(frame, figures, "how it is going");
+    frame.render_widget(Paragraph::new(Vec::from(figure_lines(client))), figures);
+    let scores = draw_heading(frame, scores, "scores");
+    frame.render_widget(Paragraph::new(score_lines(client, scores.height.into())), scores);
+}
+
+fn draw_three_views(frame: &mut Frame, area: Rect, view: &View<Tanks>, truth: &Scene) {
+    let client = view.you();
+    let Some(field) = &client.field else { return };
+    let [views, notes] = Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]).areas(area);
+    let [yours, servers, theirs] = Layout::horizontal([Constraint::Fill(1); 3]).spacing(1).areas(views);
+    // One camera for all three, so that any difference between them is a difference in time.
+    let focus = client.your_tank(view.now).pose.at;
+    let mut camera = |area, title: &str| Camera::to_play(field, draw_heading(frame, area, title), focus);
+    let rival = view.seats.get(1).map(|seat| &seat.client);
+    let title = rival.map_or("no other player".to_owned(), |rival| format!("{}'s screen", rival.name(rival.you)));
+    let cameras = [camera(yours, "your screen"), camera(servers, "the server's truth"), camera(theirs, &title)];
+    draw_view(frame, cameras[0], client, false, view.now);
+    Picture::new(cameras[1], field, truth, client.you).render(frame);
+    if let Some(rival) = rival {
+        Picture::new(cameras[2], field, &rival.scene(view.now), client.you).render(frame);
+    }
+
+    let [unacknowledged, error, ..] = figure_lines(client);
+    let gap = || Line::raw("  ");
+    let switches =
+        Technique::ALL.map(|technique| switch(technique as usize, technique.word(), client.techniques.has(technique)));
+    let figures = [unacknowledged, gap(), error].into_iter().flat_map(|line| line.spans);
+    let switches = switches.into_iter().flat_map(|line| line.spans);
+    frame.render_widget(Paragraph::new(vec![figures.collect(), switches.collect()]), notes);
+}
+
+/// Your lives, and the controls that stay as they were left.
+pub fn status_line(client: &TankClient) -> Line<'static> {
+    let lives = usize::from(client.predictor.state.lives.min(LIVES));
+    if lives == 0 {
+        return Line::styled("wrecked: back in a moment", theme::PROBLEM);
+    }
+    let throttle = match client.controls.levers.throttle {
+        Lever::Plus => " forward",
+        Lever::Off => " stopped",
+        Lever::Minus => " reverse",
+    };
+    Line::from_iter([
+        Span::styled("♥".repeat(lives), theme::PROBLEM),
+        Span::styled("·".repeat(usize::from(LIVES) - lives), theme::FAINT),
+        Span::raw(throttle),
+        Span::styled(if client.controls.keeps_firing { " autofire" } else { "" }, theme::ACCENT),
+    ])
+}
+
+/// The switch that is on key `index + 1`.
+pub fn switch(index: usize, word: &str, is_on: bool) -> Line<'static> {
+    let (mark, style) = if is_on { ("●", Style::new().fg(theme::GREEN)) } else { ("○", theme::FAINT) };
+    Line::from_iter([(index + 1).to_string().bold(), Span::styled(format!("{mark} {word}  "), style)])
+}
+
+fn switches(client: &TankClient) -> [Line<'static>; 4] {
+    Technique::ALL.map(|technique| {
+        let is_on = client.techniques.has(technique);
+        let mut line = switch(technique as usize, &format!("{:<16}", technique.word()), is_on);
+        line.push_span(if is_on { "on".into() } else { Span::styled("off", theme::PROBLEM) });
+        line
+    })
+}
+
+fn figure_lines(client: &TankClient) -> [Line<'static>; 4] {
+    let figure =
+        |label: &'static str, value: String| Line::from_iter([Span::styled(label, theme::FAINT), value.into()]);
+    [
+        figure("unacknowledged inputs ", client.predictor.unacknowledged().1.len().to_string()),
+        figure("error ", format!("{:>4.1}, {} corrections", client.error, client.corrections)),
+        figure("hits counted ", format!("{} of {} seen", client.shots.counted, client.shots.seen)),
+        figure("server tick ", format!("{:.2} ms", f64::from(client.gauges.tick_us) / 1e3)),
+    ]
+}
+
+/// The best `rows`. Yours takes the last of them if it would not be among them.
+fn score_lines(client: &TankClient, rows: usize) -> Vec<Line<'_>> {
+    let mut ranked: Vec<(usize, TankState)> = (1..).zip(client.scoreboard()).collect();
+    if let Some(yours) = ranked.iter().position(|(_, state)| state.id == client.you).filter(|&index| index >= rows) {
+        ranked.swap(yours, rows.saturating_sub(1));
+    }
+    let line = |(rank, state): (usize, TankState)| {
+        let style = Style::new().fg(colour(state.id, client.you));
+        Line::from_iter([
+            Span::styled(format!("{rank:>2} "), theme::FAINT),
+            Span::raw(format!("{:>4} ", state.score)),
+            Span::styled(format!("♥{:<2} ", state.tank.lives), theme::FAINT),
+            Span::styled(client.name(state.id), if state.id == client.you { style.reversed() } else { style }),
+        ])
+    };
+    ranked.into_iter().take(rows).map(line).collect()
+}

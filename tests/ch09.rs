@@ -1,0 +1,282 @@
+//! Chapter 9: tanks, in simulation, through pipes and on a terminal.
+//!
+//! `cargo test --test ch09 each_technique -- --nocapture` prints the lesson's table.
+
+mod common;
+
+use std::time::Duration;
+
+use common::{Program, Pty};
+use crossterm::event::KeyCode;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use socketlab::games::tanks::Tanks;
+use socketlab::games::tanks::battle::Battle;
+use socketlab::games::tanks::bot::Hunter;
+use socketlab::games::tanks::client::{TankClient, Viewer};
+use socketlab::games::tanks::controls::{Controls, Technique, Techniques};
+use socketlab::games::tanks::field::Field;
+use socketlab::games::tanks::keys::DrivingKeys;
+use socketlab::games::tanks::protocol::{Input, ToServer, Trigger};
+use socketlab::games::tanks::rules::{Block, Lever, Levers, TANK_STEP, TICK, Tank};
+use socketlab::games::tanks::screen::{TankScreen, Truth};
+use socketlab::games::tanks::server::{Settings, TankServer};
+use socketlab::netcode::{InputNumber, Tick};
+use socketlab::run::roles::Screen;
+use socketlab::run::{Bot, Ending};
+use socketlab::sim::Sim;
+use socketlab::transport::TransportKind::{Tcp, Udp};
+use socketlab::ui;
+
+const FRAME: Duration = Duration::from_millis(16);
+const SECOND: Duration = Duration::from_secs(1);
+/// Both have a round trip of 150 ms.
+const SLOW: &str = "delay=75ms";
+const SLOW_AND_LOSSY: &str = "delay=75ms,loss=5%";
+const OPEN_FIELD: (u16, u16) = (8192, 0);
+const USUAL_FIELD: (u16, u16) = (1024, 3);
+
+/// Seat 0 has `techniques`, and `rivals` bots follow it. Everyone is in when this returns.
+fn battle(field: (u16, u16), link: &str, techniques: Techniques, you: Option<u64>, rivals: u64) -> Sim<Tanks> {
+    let settings = Settings { side: field.0, walls: field.1, ..Settings::default() };
+    let mut sim = Sim::new(TankServer::new(settings, 3).unwrap(), link.parse().unwrap(), 3);
+    let hunter = |seed| Box::new(Hunter::new(seed)) as Box<dyn Bot<Tanks>>;
+    sim.join("you", Udp, TankClient::new(techniques, Viewer::You), you.map(hunter));
+    for seed in 1..=rivals {
+        sim.join(&format!("bot {seed}"), Udp, TankClient::new(Techniques::ALL, Viewer::Bot), Some(hunter(seed)));
+    }
+    assert!(sim.run_until(10 * SECOND, |sim| sim.seats().iter().all(|seat| seat.is_playing())));
+    sim
+}
+
+fn controls(sim: &mut Sim<Tanks>) -> &mut Controls {
+    &mut sim.seat_mut(0).client.controls
+}
+
+fn on_server(sim: &Sim<Tanks>) -> Tank {
+    sim.server().rooms()[0].battle.tank(sim.client(0).you).unwrap()
+}
+
+/// The most frames from a key to a visible move, over presses at several points of a tick.
+fn frames_to_answer(techniques: Techniques) -> u32 {
+    let mut sim = battle(OPEN_FIELD, SLOW, techniques, None, 0);
+    let press = |_| {
+        controls(&mut sim).levers.throttle = Lever::Off;
+        sim.run_for(SECOND + TICK / 7);
+        let before = sim.client(0).your_tank(sim.now()).pose.at;
+        controls(&mut sim).levers.throttle = Lever::Plus;
+        let has_moved = |_: &u32| {
+            sim.run_for(FRAME);
+            sim.client(0).your_tank(sim.now()).pose.at.distance(before) > 1.0
+        };
+        (1..100).find(has_moved).unwrap()
+    };
+    (0..7).map(press).max().unwrap()
+}
+
+/// Half a minute of driving alone, into walls and along them.
+fn corrections_alone(techniques: Techniques, link: &str) -> u64 {
+    let mut sim = battle(USUAL_FIELD, link, techniques, None, 0);
+    for step in 0..30 {
+        controls(&mut sim).levers.throttle = if step % 7 == 6 { Lever::Minus } else { Lever::Plus };
+        controls(&mut sim).turn([Lever::Plus, Lever::Off, Lever::Minus][step % 3], Some(step as u32));
+        sim.run_for(SECOND);
+    }
+    sim.client(0).corrections
+}
+
+/// A minute of firing at three bots: hits seen, the share that counted, and the longest jump of another tank in a frame.
+fn fight(techniques: Techniques) -> (u64, f64, f32) {
+    let mut sim = battle(USUAL_FIELD, SLOW_AND_LOSSY, techniques, Some(0), 3);
+    controls(&mut sim).keeps_firing = true;
+    let (mut longest_jump, mut last) = (0f32, None::<Tank>);
+    for _ in 0..(60 * SECOND).div_duration_f32(FRAME) as u32 {
+        sim.run_for(FRAME);
+        let rival = sim.client(0).scene(sim.now()).tank(sim.client(1).you).filter(|tank| tank.lives > 0);
+        if let (Some(before), Some(now)) = (std::mem::replace(&mut last, rival), rival) {
+            longest_jump = longest_jump.max(before.pose.at.distance(now.pose.at));
+        }
+    }
+    let shots = &sim.client(0).shots;
+    (shots.seen, shots.counted as f64 / shots.seen as f64, longest_jump)
+}
+
+#[test]
+fn each_technique_mends_one_thing_at_a_round_trip_of_150_ms() {
+    let measure = |off: &[Technique]| {
+        let techniques = Techniques::without(off);
+        let (frames, corrections) = (frames_to_answer(techniques), corrections_alone(techniques, SLOW));
+        let (seen, counted, jump) = fight(techniques);
+        println!(
+            "without {off:?}: {frames} frames, {corrections} corrections, {:.0}% of {seen} hits, jump {jump:.0}",
+            100.0 * counted
+        );
+        assert!(seen > 20);
+        (frames, corrections, counted, jump)
+    };
+    let (frames, corrections, counted, jump) = measure(&[]);
+    assert!((frames, corrections) == (1, 0) && counted >= 0.95);
+    assert!(measure(&[Technique::Prediction]).0 >= 10);
+    assert!(measure(&[Technique::Reconciliation]).1 > 100);
+    assert!(measure(&[Technique::Interpolation]).3 > 2.0 * jump);
+    assert!(measure(&[Technique::LagCompensation]).2 < 0.9);
+}
+
+#[test]
+fn loss_drops_no_input_and_so_causes_no_correction() {
+    assert_eq!(corrections_alone(Techniques::ALL, "delay=75ms,jitter=20ms,loss=30%,reorder=5%,duplicate=5%"), 0);
+}
+
+#[test]
+fn after_an_outage_the_server_catches_up_and_agrees() {
+    let mut sim = battle(OPEN_FIELD, SLOW, Techniques::ALL, None, 0);
+    controls(&mut sim).levers = Levers { throttle: Lever::Plus, turn: Lever::Plus };
+    for (link, seconds) in [("delay=75ms,loss=100%", 5), (SLOW, 5)] {
+        sim.set_link(link.parse().unwrap());
+        sim.run_for(seconds * SECOND);
+    }
+    assert!(sim.client(0).predictor.unacknowledged().1.len() <= 10);
+    controls(&mut sim).levers = Levers::default();
+    sim.run_for(SECOND);
+    assert_eq!((sim.client(0).corrections, sim.client(0).predictor.state), (0, on_server(&sim)));
+}
+
+#[test]
+fn sending_inputs_faster_gains_neither_speed_nor_shots() {
+    let mut sim = battle(OPEN_FIELD, "perfect", Techniques::ALL, None, 0);
+    let start = on_server(&sim).pose.at;
+    let cheat = Input { levers: Levers { throttle: Lever::Plus, turn: Lever::Off }, trigger: Trigger::Fire };
+    for burst in 0..300 {
+        let message = ToServer::Inputs { has: Tick(0), first: InputNumber(burst / 10), inputs: vec![cheat; 60] };
+        sim.seat_mut(0).out.send(&message);
+        sim.run_for(TICK / 10);
+    }
+    let steps = on_server(&sim).pose.at.distance(start) / TANK_STEP;
+    assert!((28.0..32.0).contains(&steps), "{steps} steps in 30 ticks");
+    assert!((5..=6).contains(&sim.server().rooms()[0].battle.bullets().count()));
+}
+
+#[test]
+fn bots_score_wreck_each_other_and_come_back_and_an_empty_server_rests() {
+    let mut sim = battle(USUAL_FIELD, "mobile", Techniques::ALL, None, 2);
+    sim.join("by tcp", Tcp, TankClient::new(Techniques::ALL, Viewer::Bot), Some(Box::new(Hunter::new(9))));
+    assert!(sim.run_until(300 * SECOND, |sim| on_server(sim).lives == 0));
+    assert!(sim.run_until(3 * SECOND, |sim| on_server(sim).lives == 10));
+    sim.run_for(30 * SECOND);
+    assert!(sim.client(0).scoreboard()[..3].iter().all(|state| state.score > 0));
+
+    (0..4).for_each(|seat| sim.seat_mut(seat).leave());
+    assert!(sim.run_until(10 * SECOND, |sim| sim.server().headcount() == 0));
+    let ticks = sim.server().meter.totals.ticks;
+    sim.run_for(10 * SECOND);
+    assert_eq!(sim.server().meter.totals.ticks, ticks);
+}
+
+#[test]
+fn a_field_with_no_room_says_so() {
+    let mut sim = battle((256, 0), "perfect", Techniques::ALL, None, 0);
+    for _ in 0..9 {
+        sim.join("late", Udp, TankClient::new(Techniques::ALL, Viewer::Bot), None);
+    }
+    sim.run_for(SECOND);
+    let refusal = Ending::Goodbye("there is no room on the field for another tank".to_owned());
+    assert_eq!(sim.seats()[9].ending(), Some(&refusal));
+    Program::start("ch09 server --port 0 --field 256 --walls 200").finish().assert_failed("no room for a tank");
+}
+
+fn lever() -> impl Strategy<Value = Lever> {
+    prop_oneof![Just(Lever::Plus), Just(Lever::Plus), Just(Lever::Minus), Just(Lever::Off)]
+}
+
+proptest! {
+    #![proptest_config(common::seeded(48))]
+
+    #[test]
+    fn no_tank_enters_a_wall_or_another_tank_or_leaves_the_field(
+        seed: u64, side in 400..1100u16, walls in 0..8u16, moves in vec((0..6usize, lever(), lever(), 1..60u32), 60),
+    ) {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut battle = Battle::new(Field::new(side, walls, &mut random), random);
+        let ids: Vec<_> = (0..6).filter_map(|_| battle.add()).collect();
+        for (driver, throttle, turn, ticks) in moves {
+            let Some(&id) = ids.get(driver) else { continue };
+            for tick in 0..ticks {
+                let levers = Levers { throttle, turn: if tick < 12 { turn } else { Lever::Off } };
+                battle.apply(id, InputNumber(0), Input { levers, trigger: Trigger::Idle }, Tick(1));
+                let hull = Block::tank(battle.tank(id).unwrap().pose.at);
+                prop_assert!(battle.field.is_clear(&hull));
+                prop_assert_eq!(battle.tanks().filter(|other| Block::tank(other.tank.pose.at).overlaps(&hull)).count(), 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tank_slides_along_the_edge_into_a_corner() {
+    let mut sim = battle((400, 0), "perfect", Techniques::ALL, None, 0);
+    controls(&mut sim).levers.throttle = Lever::Plus;
+    sim.run_for(30 * SECOND);
+    let at = on_server(&sim).pose.at;
+    assert!([at.x, at.y].iter().all(|along| [40.0, 360.0].contains(along)), "{at:?}");
+}
+
+#[test]
+fn the_throttle_latches_only_where_keys_are_never_released() {
+    let [up, down] = [KeyCode::Up, KeyCode::Down].map(ui::Input::Press);
+    let after = |has_releases, inputs: &[ui::Input]| {
+        let mut controls = Controls::default();
+        inputs.iter().for_each(|&input| DrivingKeys { has_releases }.input(input, &mut controls));
+        controls.levers.throttle
+    };
+    assert_eq!(after(false, &[up, ui::Input::Press(KeyCode::Left), ui::Input::Press(KeyCode::Char(' '))]), Lever::Plus);
+    assert_eq!([after(false, &[up, down]), after(false, &[up, down, down])], [Lever::Off, Lever::Minus]);
+    assert_eq!(after(true, &[up, ui::Input::Release(KeyCode::Up)]), Lever::Off);
+    assert_eq!(after(true, &[up, down, ui::Input::Release(KeyCode::Up)]), Lever::Minus);
+}
+
+#[test]
+fn both_layouts_fit_any_window() {
+    let mut sim = battle(USUAL_FIELD, SLOW, Techniques::ALL, Some(0), 12);
+    sim.run_for(3 * SECOND);
+    let mut screen = TankScreen::new(Some(Truth::new(sim.server().rooms()[0].world.clone().into())));
+    for expected in ["server tick", "the server's truth"] {
+        common::draw_at_every_size(&mut screen, &sim);
+        assert!(common::draw(&mut screen, &sim, 80, 16).contains(expected));
+        screen.input(ui::Input::Press(KeyCode::Char('v')), std::slice::from_mut(sim.seat_mut(0)));
+    }
+}
+
+#[test]
+fn plain_lines_drive_a_tank_over_real_sockets() {
+    let (_server, address) = Program::server("ch09");
+    let mut ann = Program::start(&format!("ch09 join {address} --name Ann --json"));
+    ann.wait_for("connected");
+    ann.type_line("where");
+    let before = ann.wait_for("you are at");
+    ann.type_line("dance");
+    ann.wait_for("refused: the lines are forward");
+    ann.type_line("left");
+    let has_turned = |_| {
+        ann.type_line("where");
+        std::thread::sleep(TICK);
+        ann.wait_for("you are at") != before
+    };
+    assert!((0..1000).any(has_turned));
+    let _bo = Program::start(&format!("ch09 join {address} --name Bo --transport tcp"));
+    ann.wait_for("Bo joined");
+    assert_eq!(ann.finish().assert_ok().json()["corrections"], 0);
+}
+
+#[test]
+fn keys_switch_techniques_and_views_on_a_terminal() {
+    let mut terminal = Pty::start("ch09 solo --port 0 --wire model");
+    terminal.wait_for("rival");
+    terminal.press("w4");
+    terminal.wait_until(|screen| screen.contains("forward") && screen.contains("lag-compensation  off"));
+    terminal.press("v");
+    terminal.wait_for("rival's screen");
+    terminal.press("q");
+    assert_eq!(terminal.finish(), 0);
+}
