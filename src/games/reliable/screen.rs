@@ -66,7 +66,7 @@ impl Screen<Reliable> for ReliableScreen {
     fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<Reliable>) {
         let client = view.you();
         let shown = self.advance(client, view.now);
-        let heights = [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(5)];
+        let heights = [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(2), Constraint::Length(5)];
         let [top, packets, window, results] = Layout::vertical(heights).areas(area);
         let link_width = usize::from(area.width).saturating_sub(SENDER_WIDTH + RECEIVER_WIDTH).max(8);
 
@@ -81,7 +81,7 @@ impl Screen<Reliable> for ReliableScreen {
         let mut rows: Vec<_> = rows.map(|packet| packet_line(packet, client, shown, link_width)).collect();
         rows.reverse();
         draw(rows, packets);
-        draw(vec![window_line(client, shown)], window);
+        draw(vec![ack_line(client, shown), window_line(client, shown)], window);
         draw(result_lines(client), results);
     }
 }
@@ -173,6 +173,18 @@ fn packet_line(packet: &PacketStory, client: &ReliableClient, shown: Instant, li
         });
     }
     line
+}
+
+/// What the sender knows, which is always a round trip behind what happened.
+fn ack_line(client: &ReliableClient, shown: Instant) -> Line<'static> {
+    let settled = client.history.sent_by(shown).filter_map(|packet| match packet.verdict? {
+        (at, _) if at > shown => None,
+        (_, Verdict::Acked) => Some(Span::styled(format!("#{}✓ ", short(packet.number)), theme::GREEN)),
+        (_, Verdict::Lost) => Some(Span::styled(format!("#{}✗ ", short(packet.number)), theme::PROBLEM)),
+    });
+    let mut spans: Vec<_> = settled.take(9).collect();
+    spans.push(Span::styled("the acks tell you:   ", theme::FAINT));
+    spans.into_iter().rev().collect()
 }
 
 fn window_line(client: &ReliableClient, shown: Instant) -> Line<'static> {
