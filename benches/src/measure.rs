@@ -35,13 +35,16 @@ pub fn ratio(ours: &[f64], theirs: &[f64]) -> f64 {
 }
 
 /// Runs `work`, and every thread that it starts, on one core. Runs that cross cores do not repeat.
+///
+/// Nor do runs in which a thread that wakes may take the core at once, so here it waits for its turn.
 pub fn on_one_core<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pinned = || {
-        // SAFETY: all zeroes is an empty set of cores, and the kernel reads no more of it than its size.
+        // SAFETY: all zeroes is valid for both structs, and the kernel reads no more of either than its size.
         let status = unsafe {
             let mut cores: libc::cpu_set_t = std::mem::zeroed();
             libc::CPU_SET(libc::sched_getcpu() as usize, &mut cores);
             libc::sched_setaffinity(0, size_of_val(&cores), &cores)
+                | libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed())
         };
         ensure!(status == 0, "pinning a thread to a core: {}", io::Error::last_os_error());
         work()

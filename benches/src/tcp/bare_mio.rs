@@ -2,13 +2,13 @@
 
 use std::hint::black_box;
 use std::io::{ErrorKind, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::sync::mpsc::Sender;
 
 use anyhow::Result;
 use mio::{Events, Interest, Poll, Token};
 
-use super::{ANY_PORT, BATCH, Contestant, Job, PING, Run, four_byte_header};
+use super::{Contestant, Job, PING, Run, connect, four_byte_header, listener};
 
 pub const CONTESTANT: Contestant = Contestant { name: "bare mio loop", serve, stream, ping, header: four_byte_header };
 
@@ -31,7 +31,7 @@ fn frame(output: &mut Vec<u8>, message: &[u8]) {
 
 impl End {
     fn new(socket: TcpStream) -> Result<Self> {
-        super::match_options(&socket)?;
+        socket.set_nodelay(true)?;
         socket.set_nonblocking(true)?;
         let (poll, mut socket) = (Poll::new()?, mio::net::TcpStream::from_std(socket));
         poll.registry().register(&mut socket, Token(0), Interest::READABLE | Interest::WRITABLE)?;
@@ -74,7 +74,8 @@ impl End {
 }
 
 fn serve(job: Job, announce: Sender<SocketAddr>) -> Result<usize> {
-    let listener = TcpListener::bind(ANY_PORT)?;
+    let listener = listener()?;
+    listener.set_nonblocking(false)?;
     announce.send(listener.local_addr()?)?;
     let (mut end, mut received) = (End::new(listener.accept()?.0)?, 0);
     while end.read(|message, output| {
@@ -88,10 +89,10 @@ fn serve(job: Job, announce: Sender<SocketAddr>) -> Result<usize> {
     Ok(received)
 }
 
-fn stream(server: SocketAddr, message: &[u8], run: &mut Run) -> Result<()> {
-    let mut end = End::new(TcpStream::connect(server)?)?;
+fn stream(server: SocketAddr, message: &[u8], batch: usize, run: &mut Run) -> Result<()> {
+    let mut end = End::new(connect(server)?)?;
     while run.another_lap() {
-        for _ in 0..BATCH {
+        for _ in 0..batch {
             frame(&mut end.output, black_box(message));
             if end.output.len() >= FULL_BATCH {
                 end.flush()?;
@@ -103,7 +104,7 @@ fn stream(server: SocketAddr, message: &[u8], run: &mut Run) -> Result<()> {
 }
 
 fn ping(server: SocketAddr, run: &mut Run) -> Result<()> {
-    let mut end = End::new(TcpStream::connect(server)?)?;
+    let mut end = End::new(connect(server)?)?;
     while run.another_lap() {
         frame(&mut end.output, PING);
         end.flush()?;

@@ -7,22 +7,22 @@ mod ours;
 mod with_message_io;
 mod with_tokio;
 
-use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
-use std::os::fd::AsFd;
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, TcpListener, TcpStream};
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use cpu_time::ProcessTime;
+use socketlab::transport::socket;
 
 use crate::measure::{interleaved, median, on_one_core, row_of_ratios, size_name, table};
 
 const ANY_PORT: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0));
 const RUN: Duration = Duration::from_millis(200);
 const ROUNDS: usize = 9;
-/// Messages that a sender queues before it flushes.
-const BATCH: usize = 64;
+/// A message's size, and how many a sender queues before it flushes.
+const LOADS: [(usize, usize); 6] = [(16, 64), (16, 1024), (64, 64), (64, 1024), (1 << 10, 64), (64 << 10, 64)];
 const PING: &[u8] = &[7; 64];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +35,8 @@ pub struct Contestant {
     pub name: &'static str,
     /// Announces its address, serves until a client leaves, and returns how many payload bytes it received.
     serve: fn(Job, Sender<SocketAddr>) -> Result<usize>,
-    /// Sends a batch of the message for each lap, and leaves.
-    stream: fn(SocketAddr, &[u8], &mut Run) -> Result<()>,
+    /// Sends the message this many times and flushes, for each lap, and leaves.
+    stream: fn(SocketAddr, &[u8], usize, &mut Run) -> Result<()>,
     /// Sends [`PING`] and waits for its echo, once for each lap.
     ping: fn(SocketAddr, &mut Run) -> Result<()>,
     /// The header that goes before a message of this length.
@@ -50,13 +50,18 @@ fn four_byte_header(length: usize) -> Vec<u8> {
     (length as u32).to_be_bytes().to_vec()
 }
 
-/// Gives a peer's socket the options that `TransportTcp` sets, so that only the code above the kernel differs.
-fn match_options(socket: &impl AsFd) -> std::io::Result<()> {
-    let socket = socket2::SockRef::from(socket);
-    socket.set_tcp_nodelay(true)?;
-    // As in `TransportTcp`, the default stays where cubic is not allowed.
-    let _ = socket.set_tcp_congestion(b"cubic");
-    Ok(())
+/// The peers get sockets that are opened as `TransportTcp` opens its own, so that only the code above the kernel
+/// differs. The congestion control must be chosen before the connection is made, or the old one's pacing stays on.
+fn listener() -> Result<TcpListener> {
+    Ok(socket::tcp_listener(ANY_PORT)?.into())
+}
+
+fn connect(server: SocketAddr) -> Result<TcpStream> {
+    let socket = socket::open(server, socket2::Type::STREAM)?;
+    socket.set_nonblocking(false)?;
+    socket.connect(&server.into())?;
+    socket.set_nonblocking(true)?;
+    Ok(socket.into())
 }
 
 impl Contestant {
@@ -87,18 +92,19 @@ fn columns(first: &'static str) -> Vec<&'static str> {
 
 pub fn throughput() -> Result<()> {
     table("Framed TCP: thousands of messages a second (higher is better)", &columns("Message"));
-    for size in [16, 64, 1 << 10, 64 << 10] {
+    for (size, batch) in LOADS {
         let message = vec![7; size];
         let run = |index: usize| {
             let (address, server) = CONTESTANTS[index].start_server(Job::Count)?;
             let (start, mut run) = (ProcessTime::now(), Run::default());
-            (CONTESTANTS[index].stream)(address, &message, &mut run)?;
+            (CONTESTANTS[index].stream)(address, &message, batch, &mut run)?;
             let received = server.join().expect("the server panicked")?;
-            let (seconds, sent) = (start.elapsed().as_secs_f64(), (run.marks.len() - 1) * BATCH);
+            let (seconds, sent) = (start.elapsed().as_secs_f64(), (run.marks.len() - 1) * batch);
             ensure!(received == sent * size, "{} lost messages", CONTESTANTS[index].name);
             Ok(sent as f64 / seconds / 1e3)
         };
-        row_of_ratios(&size_name(size), &on_one_core(|| interleaved(ROUNDS, CONTESTANTS.len(), run))?, 0);
+        let name = format!("{}, {batch} to a flush", size_name(size));
+        row_of_ratios(&name, &on_one_core(|| interleaved(ROUNDS, CONTESTANTS.len(), run))?, 0);
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use mio::{Events, Poll};
 use socketlab::transport::{Config, Delivery, Event, PeerId, Transport, TransportTcp};
 
-use super::{ANY_PORT, BATCH, Contestant, Job, PING, Run, four_byte_header};
+use super::{ANY_PORT, Contestant, Job, PING, Run, four_byte_header};
 
 pub const CONTESTANT: Contestant = Contestant { name: "TransportTcp", serve, stream, ping, header: four_byte_header };
 
@@ -82,12 +82,12 @@ fn serve(job: Job, announce: Sender<SocketAddr>) -> Result<usize> {
     Ok(received)
 }
 
-fn stream(server: SocketAddr, message: &[u8], run: &mut Run) -> Result<()> {
+fn stream(server: SocketAddr, message: &[u8], batch: usize, run: &mut Run) -> Result<()> {
     let (mut end, peer) = End::connected(server)?;
     // Back-pressure: asking costs a system call, so ask only as often as the queue's cap requires.
     let (ask_every, mut unasked) = (256 << 10, 0);
     while run.another_lap() {
-        for _ in 0..BATCH {
+        for _ in 0..batch {
             end.tcp.send(peer, Delivery::Reliable, black_box(message))?;
             unasked += message.len();
             if unasked >= ask_every {

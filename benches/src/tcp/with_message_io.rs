@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use message_io::network::{self, Endpoint, NetEvent, NetworkController, NetworkProcessor, SendStatus, Transport};
 use message_io::util::encoding::{MAX_ENCODED_SIZE, encode_size};
 
-use super::{ANY_PORT, BATCH, Contestant, Job, PING, Run, match_options};
+use super::{ANY_PORT, Contestant, Job, PING, Run};
 
 pub const CONTESTANT: Contestant = Contestant { name: "message-io", serve, stream, ping, header };
 
@@ -18,13 +18,13 @@ fn header(length: usize) -> Vec<u8> {
 }
 
 /// message-io hides its sockets and leaves Nagle's algorithm on, which makes a round trip take 88 ms. To show it at
-/// its best, this sets the options on every TCP socket of this process.
-fn match_all_options() -> Result<()> {
+/// its best, this turns it off on every TCP socket of this process.
+fn turn_nagle_off() -> Result<()> {
     for entry in std::fs::read_dir("/proc/self/fd")? {
         let number = entry?.file_name().to_string_lossy().parse()?;
         if number > 2 {
             // SAFETY: the descriptor is open, and nothing here closes one while a connection is being made.
-            let _ = match_options(&unsafe { BorrowedFd::borrow_raw(number) });
+            let _ = socket2::SockRef::from(&unsafe { BorrowedFd::borrow_raw(number) }).set_tcp_nodelay(true);
         }
     }
     Ok(())
@@ -63,10 +63,10 @@ fn connected(server: SocketAddr) -> Result<(NetworkController, NetworkProcessor,
     Ok((controller, processor, peer))
 }
 
-fn stream(server: SocketAddr, message: &[u8], run: &mut Run) -> Result<()> {
+fn stream(server: SocketAddr, message: &[u8], batch: usize, run: &mut Run) -> Result<()> {
     let (controller, _processor, peer) = connected(server)?;
     while run.another_lap() {
-        for _ in 0..BATCH {
+        for _ in 0..batch {
             ensure!(controller.send(peer, black_box(message)) == SendStatus::Sent, "message-io could not send");
         }
     }
@@ -81,7 +81,7 @@ fn ping(server: SocketAddr, run: &mut Run) -> Result<()> {
     };
     // After one echo the server's socket exists too.
     once();
-    match_all_options()?;
+    turn_nagle_off()?;
     while run.another_lap() {
         once();
     }

@@ -11,7 +11,7 @@ use futures_util::{SinkExt, StreamExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::codec::{Framed, LengthDelimitedCodec};
 
-use super::{ANY_PORT, BATCH, Contestant, Job, PING, Run, four_byte_header, match_options};
+use super::{Contestant, Job, PING, Run, connect, four_byte_header, listener};
 
 pub const CONTESTANT: Contestant = Contestant { name: "tokio", serve, stream, ping, header: four_byte_header };
 
@@ -20,7 +20,7 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 fn framed(socket: TcpStream, job: Job) -> Result<Framed<TcpStream, LengthDelimitedCodec>> {
-    match_options(&socket)?;
+    socket.set_nodelay(true)?;
     let mut framed = Framed::new(socket, LengthDelimitedCodec::new());
     if job == Job::Count {
         framed.read_buffer_mut().reserve(256 << 10);
@@ -42,7 +42,7 @@ async fn serve_one(socket: TcpStream, job: Job) -> Result<usize> {
 
 fn serve(job: Job, announce: Sender<SocketAddr>) -> Result<usize> {
     block_on(async {
-        let listener = TcpListener::bind(ANY_PORT).await?;
+        let listener = TcpListener::from_std(listener()?)?;
         announce.send(listener.local_addr()?)?;
         let mut clients = FuturesUnordered::new();
         let mut socket = listener.accept().await?.0;
@@ -56,11 +56,11 @@ fn serve(job: Job, announce: Sender<SocketAddr>) -> Result<usize> {
     })
 }
 
-fn stream(server: SocketAddr, message: &[u8], run: &mut Run) -> Result<()> {
+fn stream(server: SocketAddr, message: &[u8], batch: usize, run: &mut Run) -> Result<()> {
     block_on(async {
-        let mut framed = framed(TcpStream::connect(server).await?, Job::Count)?;
+        let mut framed = framed(TcpStream::from_std(connect(server)?)?, Job::Count)?;
         while run.another_lap() {
-            for _ in 0..BATCH {
+            for _ in 0..batch {
                 framed.feed(black_box(message)).await?;
             }
             SinkExt::<&[u8]>::flush(&mut framed).await?;
@@ -71,7 +71,7 @@ fn stream(server: SocketAddr, message: &[u8], run: &mut Run) -> Result<()> {
 
 fn ping(server: SocketAddr, run: &mut Run) -> Result<()> {
     block_on(async {
-        let mut framed = framed(TcpStream::connect(server).await?, Job::Echo)?;
+        let mut framed = framed(TcpStream::from_std(connect(server)?)?, Job::Echo)?;
         while run.another_lap() {
             framed.send(PING).await?;
             ensure!(framed.next().await.context("no echo")?? == PING, "a wrong echo");
