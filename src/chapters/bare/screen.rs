@@ -12,7 +12,7 @@ use crate::ui::{Input, theme};
 
 const PAGE: usize = 10;
 /// Keys that the log needs and a narrow column has no room for.
-const LEFT_OUT: [&str; 6] = ["conn=", "offset=", "n=", "token=", "proto=", "cause="];
+const LEFT_OUT: [&str; 6] = ["conn", "offset", "n", "token", "proto", "cause"];
 
 #[derive(Default)]
 pub struct CallScreen {
@@ -41,7 +41,7 @@ impl CallScreen {
         self.scroll = self.scroll.min(calls.len().saturating_sub(height));
         let shown = &calls[calls.len().saturating_sub(height + self.scroll)..calls.len() - self.scroll];
         for ((who, call), (left, right)) in shown.iter().zip(left.rows().zip(right.rows())) {
-            let text = shorten(call);
+            let text = tail::shorten(call, &LEFT_OUT).replacen(" arg=", " ", 1).replacen(" result=", " → ", 1);
             match *who {
                 "link" => frame.render_widget(Line::styled(text, theme::PROBLEM).centered(), left.union(right)),
                 "server" => frame.render_widget(Line::styled(text, style_of(call)), right),
@@ -50,13 +50,6 @@ impl CallScreen {
             }
         }
     }
-}
-
-fn shorten(call: &str) -> String {
-    let (pairs, data) = call.split_once(" data=").unwrap_or((call, ""));
-    let kept = pairs.split(' ').filter(|pair| !LEFT_OUT.iter().any(|key| pair.starts_with(key)));
-    let words = kept.map(|pair| pair.trim_start_matches("arg=").replace("result=", "→ "));
-    words.chain([data.to_owned()]).collect::<Vec<_>>().join(" ")
 }
 
 fn style_of(call: &str) -> Style {

@@ -51,3 +51,10 @@ pub fn last(count: usize) -> Vec<String> {
     tail.changed = false;
     tail.lines.iter().skip(tail.lines.len().saturating_sub(count)).cloned().collect()
 }
+
+/// A line for a narrow column: without the keys in `left_out`, and with its data last and less escaped.
+pub fn shorten(line: &str, left_out: &[&str]) -> String {
+    let (pairs, data) = line.split_once(" data=").unwrap_or((line, ""));
+    let kept = pairs.split(' ').filter(|pair| !pair.split_once('=').is_some_and(|(key, _)| left_out.contains(&key)));
+    kept.chain([&*data.replace("\\\"", "\"")]).collect::<Vec<_>>().join(" ")
+}
