@@ -108,8 +108,7 @@ fn two_people_chat_on_terminals() {
     bo.press("日本語👋x\x7f\x1b[D\x1b[Dの");
     bo.wait_for("> 日本の語👋");
     while bo.screen().cursor_position().1 != 2 + 6 {
-        let mut first = true;
-        bo.wait_until(|_| !std::mem::take(&mut first));
+        bo.wait_for_output();
     }
     bo.press("\r");
     ann.wait_for("│ 日本の語👋");

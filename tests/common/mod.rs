@@ -5,12 +5,14 @@
 mod program;
 mod pty;
 mod raw;
+mod rig;
 
 use std::time::Duration;
 
 pub use program::{Finished, Program};
 pub use pty::Pty;
 pub use raw::{RawClient, frame};
+pub use rig::Rig;
 use socketlab::run::Game;
 use socketlab::run::roles::{Screen, View};
 use socketlab::sim::Sim;
@@ -49,4 +51,18 @@ pub fn draw_at_every_size<G: Game>(screen: &mut dyn Screen<G>, sim: &Sim<G>) {
             draw(screen, sim, width, height);
         }
     }
+}
+
+/// A TCP port that refuses connections, and that no other test can take while the socket lives.
+pub fn closed_port() -> (socket2::Socket, std::net::SocketAddr) {
+    let socket = socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None).unwrap();
+    socket.bind(&std::net::SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
+    let address = socket.local_addr().unwrap().as_socket().unwrap();
+    (socket, address)
+}
+
+/// Says that a test could not run here. It goes straight to stderr, as the test runner hides `eprintln!`.
+pub fn skip(because: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED {test}: {because}\n").as_bytes()).unwrap();
 }

@@ -88,6 +88,11 @@ impl Pty {
         }
     }
 
+    /// Waits until it writes anything at all.
+    pub fn wait_for_output(&mut self) {
+        self.read(Instant::now() + PATIENCE).expect("it is still drawing");
+    }
+
     fn read(&mut self, give_up: Instant) -> Result<(), RecvTimeoutError> {
         let patience = give_up.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout)?;
         let bytes = self.output.recv_timeout(patience)?;

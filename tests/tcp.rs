@@ -1,0 +1,150 @@
+//! `TransportTcp` against a bare socket, which can cut the stream anywhere and misbehave in any way.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::io::Write;
+use std::net::Shutdown;
+use std::time::Instant;
+
+use common::{RawClient, Rig, frame};
+use socketlab::transport::Delivery::Reliable;
+use socketlab::transport::{Config, DisconnectReason, Event, PeerId, Transport, TransportKind, TransportTcp};
+
+fn with_raw_client() -> (Rig, RawClient, PeerId) {
+    let mut rig = Rig::real(TransportKind::Tcp, Config::default());
+    let raw = RawClient::connect(rig.address);
+    rig.run_until(|rig| !rig.server.connected.is_empty());
+    let peer = rig.server.connected[0];
+    (rig, raw, peer)
+}
+
+#[test]
+fn a_frame_split_at_any_byte_arrives_whole() {
+    let (mut rig, mut raw, peer) = with_raw_client();
+    let (stream, mut written) = ([frame(b"first"), frame(b""), frame(b"second")].concat(), 0);
+    for split in 0..stream.len() {
+        for part in [&stream[..split], &stream[split..]] {
+            raw.0.write_all(part).unwrap();
+            written += part.len() as u64;
+            rig.run_until(|rig| rig.server.transport.stats(peer).unwrap().bytes_received == written);
+        }
+        assert_eq!(rig.server.payloads(), [&b"first"[..], b"second"], "split at {split}");
+        rig.server.messages.clear();
+    }
+}
+
+#[test]
+fn many_frames_in_one_read_all_arrive_even_with_the_end_of_the_stream() {
+    let (mut rig, mut raw, peer) = with_raw_client();
+    let sent: Vec<_> = (0..3_000).map(|number| number.to_string().into_bytes()).collect();
+    raw.0.write_all(&sent.iter().flat_map(|bytes| frame(bytes)).collect::<Vec<_>>()).unwrap();
+    drop(raw);
+    rig.run_until(|rig| rig.server.gone == [(peer, DisconnectReason::ClosedByPeer)]);
+    assert_eq!(rig.server.payloads(), sent);
+}
+
+#[test]
+fn a_peer_that_half_closes_still_gets_its_answer() {
+    let (mut rig, mut raw, peer) = with_raw_client();
+    raw.0.write_all(&frame(b"question")).unwrap();
+    raw.0.shutdown(Shutdown::Write).unwrap();
+    rig.run_until(|rig| !rig.server.messages.is_empty());
+    rig.server.transport.send(peer, Reliable, b"answer").unwrap();
+    rig.run_until(|rig| !rig.server.gone.is_empty());
+    assert_eq!((raw.receive_bytes(), raw.receive_bytes()), (Some(b"answer".to_vec()), None));
+}
+
+#[test]
+fn a_stream_that_ends_in_mid_frame_is_told_from_a_clean_end() {
+    let (mut rig, mut raw, peer) = with_raw_client();
+    raw.0.write_all(&frame(b"cut short")[..6]).unwrap();
+    drop(raw);
+    rig.run_until(|rig| rig.server.gone == [(peer, DisconnectReason::ClosedMidMessage)]);
+    assert!(rig.server.messages.is_empty());
+}
+
+#[test]
+fn an_oversized_length_ends_the_connection_at_once() {
+    let (mut rig, mut raw, peer) = with_raw_client();
+    raw.0.write_all(&[&frame(b"fine")[..], b"GET / HTTP/1.1"].concat()).unwrap();
+    rig.run_until(|rig| rig.server.gone == [(peer, DisconnectReason::Oversized(0x4745_5420))]);
+    assert_eq!(rig.server.payloads(), [b"fine"]);
+}
+
+#[test]
+fn a_stalled_reader_is_dropped_and_the_other_reader_misses_nothing() {
+    let (mut rig, _stalled, slow) = with_raw_client();
+    rig.connect();
+    let mut rounds = 0;
+    while rig.server.gone.is_empty() {
+        rounds += 1;
+        rig.server.transport.broadcast(Reliable, &[rounds as u8; 200_000]).unwrap();
+        rig.run_until(|rig| rig.client.messages.len() == rounds);
+    }
+    assert_eq!(rig.server.gone, [(slow, DisconnectReason::TooSlow)]);
+    assert!(rig.client.messages.iter().zip(1..).all(|((_, bytes), round)| *bytes == [round as u8; 200_000]));
+}
+
+#[test]
+fn a_refused_connect_is_an_event_and_never_a_connection() {
+    let mut rig = Rig::real(TransportKind::Tcp, Config::default());
+    let (_reserved, address) = common::closed_port();
+    rig.address = address;
+    let peer = rig.start_connecting();
+    rig.run_until(|rig| rig.client.gone == [(peer, DisconnectReason::Refused)]);
+    assert!(rig.client.connected.is_empty());
+}
+
+#[test]
+fn a_full_server_closes_on_a_newcomer() {
+    let mut rig = Rig::real(TransportKind::Tcp, Config { max_peers: 1, ..Config::default() });
+    rig.connect();
+    let late = rig.start_connecting();
+    rig.run_until(|rig| !rig.client.gone.is_empty());
+    assert_eq!((rig.client.gone[0].0, rig.server.connected.len()), (late, 1));
+}
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: both calls are passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn messages_are_sent_and_received_without_allocating() {
+    let (mut poll, mut ready) = (mio::Poll::new().unwrap(), mio::Events::with_capacity(8));
+    let mut tcp = TransportTcp::new(poll.registry(), 0..8, Config::default()).unwrap();
+    let address = tcp.listen("127.0.0.1:0".parse().unwrap()).unwrap();
+    let server = tcp.connect(address, Instant::now()).unwrap();
+    let mut allocations_for = |batches| {
+        let before = ALLOCATIONS.get();
+        for _ in 0..batches {
+            let mut awaited = (0..100).map(|_| tcp.send(server, Reliable, &[7; 1_000]).unwrap()).count();
+            while awaited > 0 {
+                tcp.flush(Instant::now());
+                poll.poll(&mut ready, tcp.next_deadline().map(|at| at - Instant::now())).unwrap();
+                tcp.receive(&ready, Instant::now(), &mut |event| {
+                    awaited -= usize::from(matches!(event, Event::Message { .. }))
+                });
+            }
+        }
+        ALLOCATIONS.get() - before
+    };
+    allocations_for(20);
+    assert!(allocations_for(200) < 20, "20,000 messages may grow a buffer now and then, and no more");
+}
