@@ -1,5 +1,6 @@
 //! The `socketlab` command: every chapter in one binary, and the tools around them.
 
+mod check;
 mod compare;
 mod ladder;
 mod menu;
@@ -14,6 +15,8 @@ use clap::Parser;
 use crate::chapters;
 use crate::cli::{self, plain};
 use crate::link::kernel;
+pub use compare::Traffic;
+pub use ladder::ladder_of;
 
 /// A course in game networking that you run.
 ///
@@ -36,6 +39,8 @@ enum Tool {
     Logs(ladder::Args),
     /// Put any program's TCP and UDP behind a bad network
     Relay(relay::Args),
+    /// Test a server of your own, and explain each failure
+    Check(check::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -55,6 +60,7 @@ fn run_tool() -> anyhow::Result<ExitCode> {
         Some(Tool::Compare(args)) => return compare::run(args),
         Some(Tool::Logs(args)) => ladder::run(args),
         Some(Tool::Relay(args)) => relay::run(args),
+        Some(Tool::Check(args)) => check::run(args),
     }?;
     Ok(ExitCode::SUCCESS)
 }

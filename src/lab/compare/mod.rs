@@ -36,7 +36,7 @@ use ends::Row;
 use figures::RowFigures;
 use measure::{Measurement, Progress};
 use plan::Plan;
-use traffic::Traffic;
+pub use traffic::Traffic;
 
 /// Every message's times stay in memory, at about 40 bytes each.
 const MAX_MESSAGES: usize = 20_000_000;

@@ -63,6 +63,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The ladder of one run's logs, as `socketlab logs --all` prints it at this width.
+pub fn ladder_of(logs: &[String], width: usize) -> anyhow::Result<Vec<String>> {
+    let story = Story::of(logs);
+    let diagram = Diagram::new(&story, &vec!["a log".into(); logs.len().max(1)], None, true)?;
+    let rungs = (0..diagram.rung_count()).filter_map(|index| Some(diagram.rung(index, width)?.0));
+    Ok(diagram.heading(width).into_iter().chain([diagram.rails(width)]).chain(rungs).collect())
+}
+
 /// The files of one run, or of two with `--compare`.
 fn choose_runs(args: &Args) -> anyhow::Result<Vec<Vec<PathBuf>>> {
     let chapter = match &args.sources[..] {

@@ -1,0 +1,66 @@
+//! Checks for chapter 2: a UDP echo server. They assume a network that loses nothing, such as loopback.
+
+use super::probe::{Udp, pattern};
+use super::{Check, Target, Verdict};
+
+const PAGE: &str = "docs/chapters/02-udp.md";
+
+pub fn checks() -> Vec<Check> {
+    vec![
+        Check::new("echo", "sends each datagram back", (PAGE, "reply to the address that recv_from gives"), |target| {
+            exchange(target, b"Hello, this is client.")
+        }),
+        Check::new(
+            "any-bytes",
+            "echoes bytes that are not text",
+            (PAGE, "a datagram is bytes; do not decode them"),
+            |target| exchange(target, &(0..=255).collect::<Vec<u8>>()),
+        ),
+        Check::new(
+            "boundaries",
+            "answers a burst one datagram for one",
+            (PAGE, "one recv_from is one datagram"),
+            |target| {
+                let mut client = Udp::open(target)?;
+                let burst: Vec<_> = (1..=10).rev().map(|size| pattern(size * 3)).collect();
+                burst.iter().try_for_each(|datagram| client.send(datagram))?;
+                client.sent = "ten datagrams in a row, each shorter than the last".to_owned();
+                burst.iter().try_for_each(|datagram| client.expect(datagram))
+            },
+        ),
+        Check::new(
+            "several-clients",
+            "answers each client at its own address",
+            (PAGE, "one socket serves everyone"),
+            |target| {
+                let mut clients = (0..4).map(|_| Udp::open(target)).collect::<Verdict<Vec<_>>>()?;
+                clients.iter_mut().zip(b'a'..).try_for_each(|(client, letter)| client.send(&[letter]))?;
+                clients.iter().zip(b'a'..).try_for_each(|(client, letter)| client.expect(&[letter]))
+            },
+        ),
+        Check::new(
+            "largest",
+            "echoes 65,507 bytes whole",
+            (PAGE, "what does not fit your buffer is thrown away"),
+            |target| exchange(target, &pattern(65_507)),
+        ),
+        Check::new(
+            "vanished-client",
+            "outlives a client that has gone",
+            (PAGE, "a failed receive is not the end"),
+            |target| {
+                (0..5).try_for_each(|_| Udp::open(target)?.send(b"nobody will read the echo"))?;
+                exchange(target, b"after a client vanished")
+            },
+        ),
+        Check::new("empty", "echoes an empty datagram", (PAGE, "0 bytes is a datagram, and not an end"), |target| {
+            exchange(target, b"")
+        }),
+    ]
+}
+
+fn exchange(target: Target, datagram: &[u8]) -> Verdict {
+    let mut client = Udp::open(target)?;
+    client.send(datagram)?;
+    client.expect(datagram)
+}

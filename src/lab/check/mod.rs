@@ -1,0 +1,129 @@
+//! `socketlab check`: tests a server that a learner wrote, in any language, from the outside.
+//!
+//! It uses plain blocking sockets and none of the project's own transports, so it tests the documented bytes and
+//! not agreement with our code.
+
+mod chat;
+mod echo_tcp;
+mod echo_udp;
+mod framed;
+mod probe;
+mod stop_and_wait;
+mod tictactoe;
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::chapters::{ch01_tcp, ch02_udp, ch03_chat, ch04_tictactoe};
+use crate::cli::address::ServerAddress;
+use crate::cli::plain;
+
+/// How long a check may take, unless it says otherwise.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the server is meant to be
+    chapter: Subject,
+    /// Where it listens
+    #[arg(value_name = "HOST[:PORT]")]
+    address: ServerAddress,
+    /// Run only the checks with these ids
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<String>,
+    /// End with one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    #[value(alias = "ch01-tcp")]
+    Ch01,
+    #[value(alias = "ch02-udp")]
+    Ch02,
+    #[value(alias = "ch03-chat")]
+    Ch03,
+    #[value(alias = "ch04-tictactoe")]
+    Ch04,
+    StopAndWait,
+}
+
+struct Check {
+    id: &'static str,
+    /// What a server that passes does.
+    claim: &'static str,
+    /// The page that explains it, and a hint.
+    lesson: (&'static str, &'static str),
+    patience: Duration,
+    run: Box<dyn Fn(Target) -> Verdict>,
+}
+
+impl Check {
+    fn new(
+        id: &'static str,
+        claim: &'static str,
+        lesson: (&'static str, &'static str),
+        run: impl Fn(Target) -> Verdict + 'static,
+    ) -> Self {
+        Self { id, claim, lesson, patience: PATIENCE, run: Box::new(run) }
+    }
+
+    fn within(self, seconds: u64) -> Self {
+        Self { patience: Duration::from_secs(seconds), ..self }
+    }
+}
+
+/// The server, and when this check's time is up. Every wait ends by then.
+#[derive(Clone, Copy)]
+struct Target {
+    address: SocketAddr,
+    deadline: Instant,
+}
+
+type Verdict<T = ()> = Result<T, Failure>;
+
+struct Failure {
+    sent: String,
+    expected: String,
+    came: String,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let (mut checks, port) = match args.chapter {
+        Subject::Ch01 => (echo_tcp::checks(), ch01_tcp::INFO.port),
+        Subject::Ch02 => (echo_udp::checks(), ch02_udp::INFO.port),
+        Subject::Ch03 => (chat::checks(), ch03_chat::INFO.port),
+        Subject::Ch04 => (tictactoe::checks(), ch04_tictactoe::INFO.port),
+        Subject::StopAndWait => (stop_and_wait::checks(), stop_and_wait::PORT),
+    };
+    let ids: Vec<_> = checks.iter().map(|check| check.id).collect();
+    if let Some(unknown) = args.only.iter().find(|id| !ids.contains(&id.as_str())) {
+        anyhow::bail!("there is no check called {unknown:?}; the checks are {}", ids.join(", "));
+    }
+    checks.retain(|check| args.only.is_empty() || args.only.iter().any(|id| id == check.id));
+    let address = args.address.resolve(port)?[0];
+
+    let results: Vec<_> = checks.iter().map(|check| run_one(check, address)).collect();
+    let failed = results.iter().filter(|result| result["passed"] == false).count();
+    plain::say(format_args!("\n{} of {} checks passed", checks.len() - failed, checks.len()));
+    if args.json {
+        plain::say(json!({"address": address, "passed": failed == 0, "checks": results}));
+    }
+    anyhow::ensure!(failed == 0, "{failed} failed; start with the first, and run it alone with --only ID");
+    Ok(())
+}
+
+fn run_one(check: &Check, address: SocketAddr) -> serde_json::Value {
+    let verdict = (check.run)(Target { address, deadline: Instant::now() + check.patience });
+    plain::say(format_args!("{} {:<17} {}", if verdict.is_ok() { "ok  " } else { "FAIL" }, check.id, check.claim));
+    let Err(Failure { sent, expected, came }) = verdict else {
+        return json!({"id": check.id, "passed": true, "detail": check.claim});
+    };
+    let (page, hint) = check.lesson;
+    let detail = format!("sent:     {sent}\nexpected: {expected}\ncame:     {came}\nlesson:   {page}: {hint}");
+    plain::say(textwrap::indent(&detail, "     "));
+    json!({"id": check.id, "passed": false, "detail": detail})
+}

@@ -1,0 +1,206 @@
+//! Sockets that remember what they sent, and give up when the check's time is up.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Shutdown, TcpStream, UdpSocket};
+use std::time::{Duration, Instant};
+
+use socket2::SockRef;
+
+use super::{Failure, Target, Verdict};
+use crate::cli::text::Quoted;
+use crate::transport::socket::client_address;
+
+/// Long enough for a server to have read one write before the next comes.
+const GAP: Duration = Duration::from_millis(5);
+/// How long a closing probe waits for the server to close too, so that the next check starts clean.
+const CLOSING: Duration = Duration::from_millis(250);
+const SHOWN_BYTES: usize = 120;
+
+impl Target {
+    /// Never zero, which to a socket means "for ever".
+    pub fn time_left(&self) -> Option<Duration> {
+        Some(self.deadline.saturating_duration_since(Instant::now())).filter(|left| !left.is_zero())
+    }
+
+    /// The same server, for one step of a long check.
+    pub fn within(self, time: Duration) -> Self {
+        Self { deadline: self.deadline.min(Instant::now() + time), ..self }
+    }
+
+    /// The same server, for a wait that is expected to run out.
+    pub fn for_only(self, time: Duration) -> Self {
+        Self { deadline: Instant::now() + time, ..self }
+    }
+}
+
+/// Bytes for a report: the start of them, and how many there are if that is not all.
+pub fn show(bytes: &[u8]) -> String {
+    match bytes.split_at_checked(SHOWN_BYTES) {
+        Some((start, [_, ..])) => format!("{}… ({} bytes)", Quoted(start), bytes.len()),
+        _ => Quoted(bytes).to_string(),
+    }
+}
+
+/// Bytes in which a lost, repeated or misplaced stretch shows.
+pub fn pattern(length: usize) -> Vec<u8> {
+    // Its length is odd, so that losing a whole buffer or two cannot line up with the repeats.
+    let block = (0..20_000).map(|count| format!("{count} ")).collect::<String>() + "|";
+    let mut bytes = block.repeat(length.div_ceil(block.len())).into_bytes();
+    bytes.truncate(length);
+    bytes
+}
+
+fn explain(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::WouldBlock | ErrorKind::TimedOut => "nothing, before the time ran out".to_owned(),
+        ErrorKind::UnexpectedEof => "the end of the stream: the server closed the connection".to_owned(),
+        ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => "a reset: the server closed the connection".to_owned(),
+        ErrorKind::ConnectionRefused => "a refusal: nothing is listening there. Is the server running?".to_owned(),
+        _ => error.to_string(),
+    }
+}
+
+pub struct Tcp {
+    pub stream: TcpStream,
+    pub target: Target,
+    /// What to report as sent.
+    pub sent: String,
+}
+
+impl Tcp {
+    pub fn connect(target: Target) -> Verdict<Self> {
+        let stream = TcpStream::connect_timeout(&target.address, target.time_left().unwrap_or(GAP));
+        let sent = format!("a TCP connect to {}", target.address);
+        match stream.and_then(|stream| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => Ok(Self { stream, target, sent }),
+            Err(error) => Err(Failure { sent, expected: "a connection".to_owned(), came: explain(&error) }),
+        }
+    }
+
+    pub fn failure(&self, expected: impl Display, came: impl Display) -> Failure {
+        Failure { sent: self.sent.clone(), expected: expected.to_string(), came: came.to_string() }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Verdict {
+        self.sent = show(bytes);
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let left = self.target.time_left().ok_or(io::Error::from(ErrorKind::TimedOut));
+            let written =
+                left.and_then(|left| self.stream.set_write_timeout(Some(left))).and_then(|()| self.stream.write(rest));
+            rest = &rest[written.map_err(|error| self.failure("the server to read it", explain(&error)))?..];
+        }
+        Ok(())
+    }
+
+    pub fn write_byte_by_byte(&mut self, bytes: &[u8]) -> Verdict {
+        let written = bytes.chunks(1).try_for_each(|byte| self.write(byte).inspect(|()| std::thread::sleep(GAP)));
+        self.sent = format!("{}, one byte at a time", show(bytes));
+        written.map_err(|failure| Failure { sent: self.sent.clone(), ..failure })
+    }
+
+    pub fn half_close(&mut self) {
+        self.sent += ", and then a shutdown of the writing half";
+        let _ = self.stream.shutdown(Shutdown::Write);
+    }
+
+    /// Closes with a reset, as when a program is killed with bytes unread.
+    pub fn reset(mut self) {
+        let _ = SockRef::from(&self.stream).set_linger(Some(Duration::ZERO));
+        // With no time left, dropping does not wait for the server.
+        self.target.deadline = Instant::now();
+    }
+
+    /// Appends to `bytes` until it has `length`. An error says what came instead.
+    pub fn fill(&mut self, bytes: &mut Vec<u8>, length: usize) -> Result<(), String> {
+        let mut buffer = [0; 1 << 14];
+        while bytes.len() < length {
+            let wanted = buffer.len().min(length - bytes.len());
+            let count = self.read_some(&mut buffer[..wanted]).map_err(|error| match bytes.len() {
+                0 => explain(&error),
+                _ => format!("{}, and then {}", show(bytes), explain(&error)),
+            })?;
+            bytes.extend(&buffer[..count]);
+        }
+        Ok(())
+    }
+
+    fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.stream.set_read_timeout(Some(self.target.time_left().ok_or(ErrorKind::TimedOut)?))?;
+        match self.stream.read(buffer)? {
+            0 => Err(ErrorKind::UnexpectedEof.into()),
+            count => Ok(count),
+        }
+    }
+
+    /// Reads until the server closes, and returns how many bytes came first.
+    pub fn expect_end(&mut self) -> Verdict<usize> {
+        let mut skipped = 0;
+        loop {
+            match self.read_some(&mut [0; 1 << 14]) {
+                Ok(count) => skipped += count,
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    return Err(self.failure("the server to close the connection", "it stayed open"));
+                }
+                Err(_) => return Ok(skipped),
+            }
+        }
+    }
+}
+
+impl Drop for Tcp {
+    fn drop(&mut self) {
+        if self.target.time_left().is_some() {
+            self.target = self.target.for_only(CLOSING);
+            self.half_close();
+            let _ = self.expect_end();
+        }
+    }
+}
+
+pub struct Udp {
+    socket: UdpSocket,
+    pub target: Target,
+    pub sent: String,
+}
+
+impl Udp {
+    pub fn open(target: Target) -> Verdict<Self> {
+        let sent = format!("nothing yet to {}", target.address);
+        let opened = UdpSocket::bind(client_address(target.address)).and_then(|socket| {
+            SockRef::from(&socket).set_send_buffer_size(1 << 17)?;
+            socket.connect(target.address).map(|()| socket)
+        });
+        match opened {
+            Ok(socket) => Ok(Self { socket, target, sent }),
+            Err(error) => Err(Failure { sent, expected: "a UDP socket".to_owned(), came: explain(&error) }),
+        }
+    }
+
+    pub fn failure(&self, expected: impl Display, came: impl Display) -> Failure {
+        Failure { sent: self.sent.clone(), expected: expected.to_string(), came: came.to_string() }
+    }
+
+    pub fn send(&mut self, datagram: &[u8]) -> Verdict {
+        self.sent = show(datagram);
+        self.socket.send(datagram).map(drop).map_err(|error| self.failure("to be able to send", explain(&error)))
+    }
+
+    /// The next datagram that comes before `wait`'s deadline. An error says what came instead.
+    pub fn receive(&self, wait: Target) -> Result<Vec<u8>, String> {
+        let mut buffer = vec![0; 1 << 16];
+        let left = wait.time_left().ok_or(io::Error::from(ErrorKind::TimedOut));
+        let length =
+            left.and_then(|left| self.socket.set_read_timeout(Some(left))).and_then(|()| self.socket.recv(&mut buffer));
+        buffer.truncate(length.map_err(|error| explain(&error))?);
+        Ok(buffer)
+    }
+
+    pub fn expect(&self, wanted: &[u8]) -> Verdict {
+        match self.receive(self.target) {
+            Ok(datagram) if datagram == wanted => Ok(()),
+            came => Err(self.failure(show(wanted), came.map_or_else(|instead| instead, |datagram| show(&datagram)))),
+        }
+    }
+}
