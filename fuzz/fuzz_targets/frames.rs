@@ -1,0 +1,16 @@
+//! A stream means the same however reads cut it.
+
+#![no_main]
+
+use socketlab::transport::tcp::{Deframer, Spares};
+
+libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
+    let (read, stream) = input;
+    let deframe = |read: usize| {
+        let (mut deframer, mut spares, mut frames) = (Deframer::default(), Spares::default(), Vec::new());
+        let mut reads = stream.chunks(read);
+        let result = reads.try_for_each(|bytes| deframer.feed(bytes, &mut spares, |frame| frames.push(frame.to_vec())));
+        (frames, result.map(|()| deframer.is_mid_frame()))
+    };
+    assert_eq!(deframe(usize::from(read) + 1), deframe(usize::MAX));
+});
