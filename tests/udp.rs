@@ -2,15 +2,15 @@
 
 mod udp_world;
 
-use std::net::SocketAddr;
-use std::time::Duration;
+use std::net::{SocketAddr, UdpSocket};
+use std::time::{Duration, Instant};
 
 use proptest::prelude::{any, proptest};
 use proptest::test_runner::{self, RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use socketlab::transport::udp::IP_AND_UDP_HEADERS;
-use socketlab::transport::{Config, Delivery, DisconnectReason, MAX_MESSAGE, Transport};
+use socketlab::transport::{Config, Delivery, DisconnectReason, Event, MAX_MESSAGE, Transport, TransportUdp};
 use udp_world::{CLIENT, End, SERVER, World};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -85,7 +85,7 @@ fn a_million_reliable_messages_arrive_once_and_in_order_through_30_percent_loss(
     let (mut sent, mut received) = (0u32, 0);
     world.run_until(|world| {
         // A few at a time, so that the packet numbers wrap as well as the message numbers.
-        for _ in 0..(1_000_000 - sent).min(4) {
+        for _ in 0..(1_000_000 - sent).min(12) {
             world.client.send(Delivery::Reliable, &sent.to_be_bytes());
             sent += 1;
         }
@@ -259,6 +259,45 @@ fn repeats_stop_on_a_link_that_has_no_room_for_them() {
     // With two repeats this game would need 116 kbit, and its queue would stay full at over a second.
     let (p99, bytes) = game("delay=50ms,loss=5%,rate=80kbit", 64, 60, 30);
     assert!(p99 < 1000 && bytes < 170, "p99 {p99} ms at {bytes} bytes");
+}
+
+#[test]
+fn a_connection_outlasts_an_outage_and_does_not_take_it_for_the_usual_loss() {
+    let mut world = World::connected("delay=50ms", 1);
+    for tick in 0..480u32 {
+        world.set_link(if (60..420).contains(&tick) { "loss=100%" } else { "delay=50ms" });
+        world.client.send(Delivery::Reliable, &tick.to_be_bytes());
+        world.run_for(SECOND / 60);
+    }
+    assert!(world.client.stats().loss.unwrap() < 0.2, "{:?}", world.client.stats());
+    world.run_for(SECOND);
+    assert!(bodies(&world.server).into_iter().map(number).eq(0..480));
+}
+
+#[test]
+fn on_real_sockets_a_long_message_arrives_whole_and_a_closed_port_is_reported_as_refused() {
+    let (mut poll, mut ready) = (mio::Poll::new().unwrap(), mio::Events::with_capacity(8));
+    let mut udp = TransportUdp::new(poll.registry(), 0..8, Config::default()).unwrap();
+    let open = udp.listen("127.0.0.1:0".parse().unwrap()).unwrap();
+    // A socket that talks only to itself keeps its port from other tests, and is closed to everyone else.
+    let closed = UdpSocket::bind("127.0.0.1:0").unwrap();
+    closed.connect(closed.local_addr().unwrap()).unwrap();
+    let peer = udp.connect(open, Instant::now()).unwrap();
+    udp.connect(closed.local_addr().unwrap(), Instant::now()).unwrap();
+    udp.send(peer, Delivery::Reliable, &pattern(MAX_MESSAGE, 1)).unwrap();
+
+    let (mut message, mut ending) = (None, None);
+    while message.is_none() || ending.is_none() {
+        poll.poll(&mut ready, udp.next_deadline().map(|at| at - Instant::now())).unwrap();
+        udp.receive(&ready, Instant::now(), &mut |event| match event {
+            Event::Connected { .. } => {}
+            Event::Message { bytes, .. } => message = Some(bytes.to_vec()),
+            Event::Disconnected { reason, .. } => assert_eq!(ending.replace(reason), None),
+        });
+        udp.flush(Instant::now());
+    }
+    assert!(message == Some(pattern(MAX_MESSAGE, 1)));
+    assert_eq!(ending, Some(DisconnectReason::Refused));
 }
 
 proptest! {

@@ -69,6 +69,8 @@ impl RoundTrip {
 /// of others, so this is well below the one in a hundred that a player notices.
 const ALL_COPIES_LOST: f32 = 0.0006;
 const MAX_REPEATS: u8 = 16;
+/// Losses in a row past this are an outage, which no repeat can bridge and which says nothing of what follows.
+const OUTAGE: u32 = 20;
 
 #[derive(Debug)]
 pub struct Loss {
@@ -76,20 +78,23 @@ pub struct Loss {
     overall: Average,
     /// The same for packets that follow a lost one. Where loss comes in bursts, it is far higher.
     after_a_loss: Average,
-    last_was_lost: bool,
+    lost_in_a_row: u32,
 }
 
 impl Loss {
     pub fn new() -> Self {
-        Self { overall: Average::new(32.0, 256.0), after_a_loss: Average::new(3.0, 64.0), last_was_lost: false }
+        Self { overall: Average::new(32.0, 256.0), after_a_loss: Average::new(3.0, 64.0), lost_in_a_row: 0 }
     }
 
     pub fn record(&mut self, lost: bool) {
+        if lost && self.lost_in_a_row == OUTAGE {
+            return;
+        }
         self.overall.record(lost);
-        if self.last_was_lost {
+        if self.lost_in_a_row > 0 {
             self.after_a_loss.record(lost);
         }
-        self.last_was_lost = lost;
+        self.lost_in_a_row = if lost { self.lost_in_a_row + 1 } else { 0 };
     }
 
     pub fn share(&self) -> f32 {
