@@ -97,6 +97,16 @@ fn each_cheat_is_refused_with_its_reason_and_corrected() {
 }
 
 #[test]
+fn cheats_typed_in_one_go_each_wait_for_the_last_ones_correction() {
+    let mut sim = dungeon(&["111", "101", "111"], 1, 1);
+    sim.set_link("delay=100ms".parse().unwrap());
+    sim.run_for(ms(2000));
+    ["cheat teleport", "cheat wall"].into_iter().for_each(|line| order(&mut sim, 0, line));
+    act(&mut sim, 0, "cheat teleport");
+    assert_eq!(refusals(&sim, 0), [Refusal::NotOneStep, Refusal::Wall, Refusal::NotOneStep]);
+}
+
+#[test]
 fn a_step_off_the_map_or_onto_a_player_is_refused_and_still_turns() {
     let mut sim = duel(1);
     for (x, facing) in [(-1, Facing::Left), (1, Facing::Right)] {
@@ -216,9 +226,9 @@ fn rooms_open_when_wanted_keep_apart_and_close_when_empty() {
     let rooms = |sim: &Sim<Dungeon>| sim.server().rooms().keys().map(|id| id.0).collect::<Vec<_>>();
     act(&mut sim, 0, "map 2");
     assert_eq!((rooms(&sim), sim.client(0).players.len(), sim.client(1).players.len()), (vec![1, 2], 1, 1));
-    [9, 2, 1].into_iter().for_each(|id| sim.seat_mut(1).out.send(&ToServer::Enter(MapId(id))));
+    [9, 1, 2, 1].into_iter().for_each(|id| sim.seat_mut(1).out.send(&ToServer::Enter(MapId(id))));
     sim.run_for(ms(20));
-    assert_eq!((rooms(&sim), sim.server().refusals()), (vec![2], 2));
+    assert_eq!((rooms(&sim), sim.server().refusals()), (vec![2], 3));
 }
 
 #[test]

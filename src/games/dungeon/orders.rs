@@ -15,6 +15,7 @@ use crate::run::ClientOutbox;
 const MAX_ORDERS: usize = 4_096;
 /// The server times a wait between arrivals. If the first message is delayed more than the second, it looks shorter.
 const JITTER_MARGIN: Duration = Duration::from_millis(60);
+const UNMEASURED_ROUND_TRIP: Duration = Duration::from_millis(300);
 const LINES: &str = "up, down, left or right, with an optional count; face DIRECTION; punch; shoot; map N; where; \
     cheat teleport, wall, rapid or speed";
 
@@ -63,11 +64,11 @@ impl Orders {
     /// How long `order` would have to wait.
     pub fn wait_for(&self, order: Order, now: Instant) -> Duration {
         let ready_at = match order {
-            Order::Walk(_) | Order::Barge(_) => self.may_step_at,
+            Order::Walk(_) | Order::Barge(_) | Order::Cheat(_) => self.may_step_at,
             Order::Attack(_) => self.may_attack_at,
             Order::Enter(_) => self.may_enter_at,
             Order::Where => self.settles_at,
-            Order::Face(_) | Order::Cheat(_) => None,
+            Order::Face(_) => None,
         };
         ready_at.map_or(Duration::ZERO, |at| at.saturating_duration_since(now))
     }
@@ -76,7 +77,7 @@ impl Orders {
 impl DungeonClient {
     /// Carries out the orders that are due, and returns when to be called again.
     pub(super) fn follow_orders(&mut self, out: &mut ClientOutbox<Dungeon>) -> Option<Instant> {
-        let now = out.now();
+        let (now, round_trip) = (out.now(), out.round_trip().unwrap_or(UNMEASURED_ROUND_TRIP));
         self.orders.settles_at.take_if(|at| *at <= now);
         while let Some(&order) = self.orders.waiting.front() {
             let wait = self.orders.wait_for(order, now);
@@ -85,12 +86,12 @@ impl DungeonClient {
             }
             self.orders.waiting.pop_front();
             if order != Order::Where {
-                self.orders.settles_at = Some(now + ARROW_STEP * ARROW_RANGE + out.round_trip().unwrap_or_default());
+                self.orders.settles_at = Some(now + ARROW_STEP * ARROW_RANGE + round_trip);
             }
             self.carry_out(order, out);
-            if matches!(order, Order::Enter(_) | Order::Cheat(_)) {
+            if matches!(order, Order::Enter(_) | Order::Barge(_) | Order::Cheat(_)) {
                 // The server is likely to place you, and would drop any step that left before you knew.
-                self.orders.may_step_at = Some(now + STEP_TIME + out.round_trip().unwrap_or_default());
+                self.orders.may_step_at = Some(now + STEP_TIME + round_trip);
             }
         }
         self.orders.settles_at

@@ -119,6 +119,8 @@ pub enum Refusal {
     RoomFull,
     #[error("changing rooms too often")]
     RoomChangeTooSoon,
+    #[error("already in that room")]
+    AlreadyThere,
 }
 
 impl State {

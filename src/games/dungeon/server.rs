@@ -63,6 +63,10 @@ impl DungeonServer {
     }
 
     fn change_room(&mut self, player: PlayerId, to: MapId, out: &mut ServerOutbox<Dungeon>) -> Result<(), Refusal> {
+        // Entering puts a player on a random cell, in full health. Within one room that would be a teleport.
+        if to == self.visits[&player].room {
+            return Err(Refusal::AlreadyThere);
+        }
         if out.now() < self.visits[&player].may_change_at {
             return Err(Refusal::RoomChangeTooSoon);
         }

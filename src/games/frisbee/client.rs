@@ -12,7 +12,7 @@ use super::score_file::TABLE_SIZE;
 use crate::run::{Client, ClientOutbox, PlayerId};
 
 /// How long a tap keeps a key down: 15 degrees of tilt, or a puff of thrust.
-const TILT_TAP: Duration = Duration::from_millis(100);
+const TILT_TAP: Duration = Duration::from_millis(80);
 const THRUST_TAP: Duration = Duration::from_millis(200);
 const MAX_UNSEEN_KEYS: usize = 1_024;
 /// The most obstacles, sparks or stars that are believed, and the furthest that a frisbee can be.

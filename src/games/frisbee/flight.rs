@@ -9,7 +9,7 @@ use super::rules::{Course, Frisbee, Key, Keys, TICK};
 const PARTICLES: usize = 24;
 /// Sparks and stars last for up to this many ticks. A crashed flight restarts when its last spark is out.
 const SPARK_TICKS: u32 = 50;
-const STAR_TICKS: u32 = 150;
+const STAR_TICKS: u32 = 100;
 const PARTICLE_GRAVITY: f32 = 14.0;
 
 pub struct Flight {

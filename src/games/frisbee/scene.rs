@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
-use ratatui::style::{Color, Style};
+use ratatui::style::Style;
 use ratatui::symbols::Marker;
 use ratatui::widgets::Widget;
 use ratatui::widgets::canvas::{Canvas, Context, Line, Points};
@@ -15,9 +15,17 @@ use crate::ui::theme;
 const NARROWEST_VIEW: f32 = 150.0;
 const RADIUS: f32 = 4.5;
 const THROWER: [&str; 3] = [" o", "/|─", "/ \\"];
-const DOG_WAITING: [[&str; 3]; 2] =
-    [["  /^\\      /", "o´ • )────´ ", " `─╥╥───╥╥  "], ["  /^\\       ", "o´ • )────┬─", " `─╥╥───╥╥  "]];
-const DOG_PROUD: [&str; 4] = ["   /^\\  ♥   /", "══´ ^ )────´ ", "  `─//───\\\\  ", ""];
+#[rustfmt::skip]
+const DOG: [[&str; 4]; 2] = [
+    ["  ▄█▄█       ▄",
+     "███▄██      ▄▀",
+     "   ▀████████▀",
+     "    ██    ██"],
+    ["  ▄█▄█",
+     "███▄██      ▄▄▄",
+     "   ▀████████▀",
+     "    ██    ██"],
+];
 const CLOUD: [&str; 2] = ["  .--.", "(____ _)"];
 
 struct Scene<'a> {
@@ -40,7 +48,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, course: &Course, update: &Update, b
     let area = Rect { y: area.y + (area.height - 1 - rows) / 2, height: rows, ..area };
     let size = (f32::from(SKY) / f32::from(rows) / 2.0, f32::from(SKY) / f32::from(rows));
     let width = f32::from(area.width) * size.0;
-    let left = (update.frisbee.x - width / 4.0).min(f32::from(course.dog.right) + 8.0 - width).max(0.0);
+    let left = (update.frisbee.x - width / 4.0).min(f32::from(course.dog.right) + 12.0 - width).max(0.0);
     // The view moves by whole characters, or the obstacles would change width as it went.
     let mut scene = Scene { buffer, area, left: (left / size.0).floor() * size.0, size };
 
@@ -48,10 +56,13 @@ pub fn draw(buffer: &mut Buffer, area: Rect, course: &Course, update: &Update, b
     course.obstacles.iter().for_each(|block| scene.obstacle(block));
     let hand = Frisbee::default();
     scene.sprite((hand.x - 4.0 - 4.0 * size.0, 21.0), &THROWER, Style::new());
-    let dog: &[&str] = if update.phase == Phase::Caught { &DOG_PROUD } else { &DOG_WAITING[usize::from(beat)] };
-    scene.sprite((course.dog.left.into(), 0.1), dog, Style::new().fg(theme::ORANGE).bold());
     for &(x, y) in &update.stars {
         scene.sprite((x.into(), y.into()), &["★"], Style::new().fg(theme::YELLOW));
+    }
+    let dog = f32::from(course.dog.left);
+    scene.sprite((dog, 0.1), &DOG[usize::from(beat)], Style::new().fg(theme::ORANGE));
+    if update.phase == Phase::Caught {
+        scene.sprite((dog - 3.0 * size.0, 0.1), &["   ♥", "", "", "▄▄▄", "", ""], Style::new().fg(theme::RED));
     }
     let across = [scene.left.into(), (scene.left + width - size.0 / 2.0).into()];
     let canvas = Canvas::default().marker(Marker::Braille).x_bounds(across).y_bounds([0.0, SKY.into()]);
@@ -92,7 +103,7 @@ impl Scene<'_> {
 
     /// In half characters, so that its edges are drawn where they are.
     fn obstacle(&mut self, block: &Block) {
-        let colour: Color = if block.bottom == 0 { theme::GREEN } else { theme::TEAL };
+        let colour = if block.bottom == 0 { theme::GREEN } else { theme::TEAL };
         let column = |x: i16| ((f32::from(x) - self.left) / self.size.0).round().clamp(0.0, self.area.width.into());
         let (from, to) = (column(block.left) as u16, column(block.right) as u16);
         for row in 0..self.area.height {

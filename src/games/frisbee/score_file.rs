@@ -95,8 +95,14 @@ fn parse_line(bytes: &[u8]) -> Result<Option<Score>, String> {
     }
 }
 
-/// `23460`, or as a spreadsheet may show that: `23,460`, `23.460`, `23 460`, `23460.00`.
+/// `23460`, or as a spreadsheet may show that: `23,460`, `23.460`, `23 460`, `23460.00`, `2.3460E+04`.
 fn parse_time(field: &str) -> Option<FlightTime> {
+    if let Some((mantissa, exponent)) = field.split_once("E+") {
+        // With fewer digits than that, the spreadsheet has rounded the time.
+        let (units, rest) = mantissa.split_once(['.', ','])?;
+        let (digits, zeros) = rest.split_at_checked(exponent.parse().ok()?)?;
+        return parse_time(&format!("{units}{digits}.{zeros}"));
+    }
     let mut groups: Vec<&str> = field.split([',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}']).collect();
     if let [first, .., last] = groups[..]
         && last.bytes().all(|digit| digit == b'0')

@@ -14,8 +14,9 @@ use super::protocol::Phase;
 use super::rules::{Course, Key, Keys};
 use super::score_file::TABLE_SIZE;
 use super::{FrisbeeTrial, scene};
-use crate::run::Seat;
 use crate::run::roles::{Screen, ScreenStyle, View};
+use crate::run::{Client, Seat};
+use crate::ui::frame::draw_notice;
 use crate::ui::{Features, Input, theme};
 
 /// About where people start to feel that the controls lag.
@@ -45,6 +46,10 @@ impl Screen<FrisbeeTrial> for FrisbeeScreen {
     fn input(&mut self, input: Input, seats: &mut [Seat<FrisbeeTrial>]) {
         let Seat { client, out, .. } = &mut seats[0];
         let (Input::Press(code) | Input::Release(code)) = input else { return };
+        // The first run also starts with a thrust. Later ones do not, or your last tap would skip the result.
+        if key_of(code) == Some(Key::Up) && client.update.phase == Phase::Ready && !client.is_busy() {
+            client.start(out);
+        }
         match (input, key_of(code)) {
             (Input::Press(KeyCode::Enter), _) => {
                 self.shows_table = false;
@@ -66,7 +71,9 @@ impl Screen<FrisbeeTrial> for FrisbeeScreen {
         frame.render_widget(instruments(client, course), top);
         if self.shows_table {
             draw_table(frame, field, client);
-        } else if !client.update.phase.is_in_a_run() && client.update.stars.len() < 12 {
+        } else if client.update.phase == Phase::Held {
+            draw_notice(frame, field, "→ tilts, and ↑ throws");
+        } else if !client.update.phase.is_in_a_run() && client.update.stars.is_empty() {
             self.draw_card(frame, field, client);
         }
     }
@@ -118,14 +125,10 @@ fn instruments(client: &FrisbeeClient, course: &Course) -> Line<'static> {
         Span::raw(format!(" {:>3}°", frisbee.angle)),
     ]);
     line.extend(lamps("  you ", client.keys).chain(lamps("  server ", client.update.keys)));
-    line.push_span(match (client.update.phase, client.lateness) {
-        (Phase::Held, None) => Span::styled("  ↑ throws", theme::ACCENT),
-        (_, None) => Span::raw(""),
-        (_, Some(late)) => {
-            let style = if late > NOTICEABLE { theme::PROBLEM } else { theme::FAINT };
-            Span::styled(format!("  controls {} ms late", late.as_millis()), style)
-        }
-    });
+    if let Some(late) = client.lateness {
+        let style = if late > NOTICEABLE { theme::PROBLEM } else { theme::FAINT };
+        line.push_span(Span::styled(format!("  controls {} ms late", late.as_millis()), style));
+    }
     line
 }
 
