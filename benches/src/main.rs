@@ -11,6 +11,7 @@ mod loss;
 mod measure;
 mod memory;
 mod reliable;
+mod snapshots;
 mod tcp;
 mod udp_throughput;
 
@@ -26,6 +27,7 @@ const SECTIONS: &[Section] = &[
     ("udp", udp_throughput::section),
     ("loss", loss::section),
     ("fairness", fairness::section),
+    ("snapshots", snapshots::section),
 ];
 
 fn main() -> Result<()> {
@@ -37,6 +39,8 @@ fn main() -> Result<()> {
         ["--loss-child", link] if in_private_network => return loss::child(link),
         ["--fairness-child", link, flows] if in_private_network => return fairness::child(link, flows),
         ["--memory-child", name] => return memory::child(name),
+        ["--renet-server", players] => return snapshots::renet_server(players.parse()?),
+        ["--renet-clients", players, server] => return snapshots::renet_clients(players.parse()?, server),
         _ => {}
     }
 
