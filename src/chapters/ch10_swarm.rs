@@ -1,6 +1,6 @@
 //! Chapter 10: thousands of tanks. The lesson is in `games/tanks/snapshot.rs`, `games/tanks/feed.rs` and `netcode/`.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::value_parser;
 
@@ -118,6 +118,10 @@ impl Chapter for SwarmChapter {
     fn after_server_turn(&self, server: &mut TankServer, took: Duration) {
         watch_server(server, took, self.truth.as_ref());
         server.settings.savings = *self.dial.lock().unwrap();
+    }
+
+    fn gathers_until(&self, server: &TankServer, now: Instant) -> Option<Instant> {
+        server.can_leave_inputs_until(now)
     }
 
     fn summarise(&self, server: Option<&TankServer>, seats: &[Seat<Swarm>], summary: &mut Summary) {

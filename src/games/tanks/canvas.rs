@@ -188,14 +188,31 @@ pub fn draw_view(frame: &mut Frame, camera: Camera, client: &TankClient, named: 
     let scene = client.scene(now);
     Picture { bursts, ..Picture::new(camera, field, &scene, client.you) }.render(frame);
 
-    for state in scene.tanks.iter().filter(|state| named && state.id != client.you) {
-        let at = state.tank.pose.at;
-        let (x, y) = camera.dot(Point { y: at.y - 0.8 * TANK_SIDE, ..at });
-        let name = Span::styled(client.name(state.id), Style::new().fg(colour(state.id, client.you)));
-        if let (Ok(column), Ok(row)) = (u16::try_from(x / 2 - name.width() as i32 / 2), u16::try_from(y / 4 - 1)) {
-            let (x, y) = (camera.area.x.saturating_add(column), camera.area.y.saturating_add(row));
-            let place = Rect::new(x, y, name.width() as u16, 1).intersection(camera.area);
-            frame.render_widget(name, place);
-        }
+    for state in scene.tanks.iter().filter(|state| named && state.id != client.you && state.tank.lives > 0) {
+        let style = Style::new().fg(colour(state.id, client.you));
+        draw_name(frame, camera, state.tank.pose.at, Span::styled(client.name(state.id), style));
     }
+}
+
+/// Above the tank if there is room. For one that is off the picture, at the nearest edge with an arrow.
+fn draw_name(frame: &mut Frame, camera: Camera, at: Point, mut name: Span) {
+    let (area, (x, y)) = (camera.area, camera.dot(at));
+    let (column, row) = (x.div_euclid(2), y.div_euclid(4));
+    let (width, height) = (i32::from(area.width), i32::from(area.height));
+    let arrows = [(row < 0, '↑'), (row >= height, '↓'), (column < 0, '←'), (column >= width, '→')];
+    let clear_of_hull = 1 + (TANK_SIDE / 8.0 / camera.units_a_dot).ceil() as i32;
+    let row = match arrows.into_iter().find(|(is_that_way, _)| *is_that_way) {
+        Some((_, arrow)) => {
+            name.content.to_mut().insert(0, arrow);
+            row
+        }
+        None if row >= clear_of_hull => row - clear_of_hull,
+        None => row + clear_of_hull,
+    };
+    let length = name.width() as i32;
+    let (column, row) = ((column - length / 2).min(width - length).max(0), row.min(height - 1).max(0));
+    frame.render_widget(
+        name,
+        Rect::new(area.x + column as u16, area.y + row as u16, length as u16, 1).intersection(area),
+    );
 }

@@ -14,13 +14,14 @@ use crate::run::{Player, PlayerId, ServerOutbox};
 
 pub struct Room {
     pub battle: Battle,
-    /// In rising order of tank.
-    members: Vec<Member>,
+    /// By tank, so that an input finds its queue with no search.
+    members: Vec<Option<Member>>,
+    headcount: usize,
     /// All of the last tick, whoever was sent how much of it.
     pub world: Arc<Snapshot>,
 }
 
-pub struct Member {
+pub(super) struct Member {
     player: PlayerId,
     tank: TankId,
     name: Name,
@@ -30,30 +31,23 @@ pub struct Member {
 
 impl Room {
     pub fn new(battle: Battle) -> Self {
-        Self { battle, members: Vec::new(), world: Arc::default() }
+        Self { battle, members: Vec::new(), headcount: 0, world: Arc::default() }
     }
 
     pub fn headcount(&self) -> usize {
-        self.members.len()
+        self.headcount
     }
 
     pub fn players(&self) -> impl Iterator<Item = PlayerId> {
-        self.members.iter().map(|member| member.player)
+        self.members.iter().flatten().map(|member| member.player)
     }
 
-    /// Where the member with this tank is in the list, or belongs.
-    fn index_of(&self, tank: TankId) -> usize {
-        self.members.partition_point(|member| member.tank < tank)
+    fn member(&self, tank: TankId) -> &Member {
+        self.members[usize::from(tank.0)].as_ref().expect("every tank has a member")
     }
 
-    /// `tank` must be in this room.
-    pub fn member(&self, tank: TankId) -> &Member {
-        &self.members[self.index_of(tank)]
-    }
-
-    pub fn member_mut(&mut self, tank: TankId) -> &mut Member {
-        let index = self.index_of(tank);
-        &mut self.members[index]
+    pub(super) fn member_mut(&mut self, tank: TankId) -> &mut Member {
+        self.members[usize::from(tank.0)].as_mut().expect("every tank has a member")
     }
 
     /// Gives `None` if there is no place on the field for another tank.
@@ -61,21 +55,24 @@ impl Room {
         let (tank, name) = (self.battle.add()?, player.name.clone());
         out.send_all(self.players(), &ToClient::Joined(tank, name.clone()));
         let member = Member { player: player.id, tank, name, inputs: InputQueue::default(), feed: Feed::default() };
-        self.members.insert(self.index_of(tank), member);
-        let names = self.members.iter().map(|member| (member.tank, member.name.clone())).collect();
+        self.members.resize_with(self.members.len().max(usize::from(tank.0) + 1), || None);
+        self.members[usize::from(tank.0)] = Some(member);
+        self.headcount += 1;
+        let names = self.members.iter().flatten().map(|member| (member.tank, member.name.clone())).collect();
         out.send(player.id, &ToClient::Enter { field: self.battle.field.clone(), you: tank, names });
         Some(tank)
     }
 
     pub fn leave<G: TankGame>(&mut self, tank: TankId, out: &mut ServerOutbox<G>) {
         self.battle.remove(tank);
-        self.members.remove(self.index_of(tank));
+        self.members[usize::from(tank.0)] = None;
+        self.headcount -= 1;
         out.send_all(self.players(), &ToClient::Left(tank));
     }
 
     /// Hits are logged at `level`.
     pub fn tick<G: TankGame>(&mut self, now: Tick, savings: Savings, level: log::Level, out: &mut ServerOutbox<G>) {
-        for member in &mut self.members {
+        for member in self.members.iter_mut().flatten() {
             for (number, input) in member.inputs.tick() {
                 self.battle.apply(member.tank, number, input, now);
             }
@@ -87,7 +84,7 @@ impl Room {
             out.send_all([shooter.player, victim.player], &ToClient::Hit(hit));
         }
         let mut edition = Edition::new(&self.battle, now, savings);
-        for Member { player, tank, inputs, feed, .. } in &mut self.members {
+        for Member { player, tank, inputs, feed, .. } in self.members.iter_mut().flatten() {
             let you = self.battle.tank(*tank).expect("every member has a tank");
             let (form, body) = edition.next_for(feed, you.pose.at);
             let header =

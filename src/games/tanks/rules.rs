@@ -84,8 +84,9 @@ pub fn drive(tank: &mut Tank, levers: Levers, field: &Field, others: impl Iterat
     pose.angle = (pose.angle + levers.turn.sign() * TURN_STEP).rem_euclid(TAU);
     let wanted = pose.ahead(levers.throttle.sign() * TANK_STEP);
     let reach = Block::square(pose.at, TANK_SIDE + 4.0 * TANK_STEP);
+    let mut near = Vec::new();
     let blocks = field.walls().chain(others.map(Block::tank));
-    let near: Vec<Block> = blocks.filter(|block| block.overlaps(&reach)).collect();
+    blocks.filter(|block| block.overlaps(&reach)).for_each(|block| near.push(block));
 
     // One axis at a time, which is all that sliding along a wall takes.
     let at = &mut pose.at;

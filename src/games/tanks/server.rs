@@ -17,8 +17,11 @@ use super::rules::{TICK, TankId};
 use crate::netcode::{FixedStep, Tick};
 use crate::run::{Player, PlayerId, Server, ServerOutbox};
 
-/// A tick pauses after about this many players, to read the socket. A long tick that did not would let it overflow.
+/// Half of the small datagrams that fit in Linux's default socket buffer. A tick pauses to read the socket after about
+/// this many players, since a long one that did not would let it overflow.
 const PLAYERS_PER_TURN: usize = 128;
+/// Gathering holds up pings and hellos too, so it is only for a crowd.
+const WORTH_GATHERING: usize = 32;
 const GAUGES_EVERY_TICKS: u32 = 10;
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +74,13 @@ impl TankServer {
 
     pub fn headcount(&self) -> usize {
         self.seats.len()
+    }
+
+    /// No input is used before the next tick, so there is no hurry to read one, as long as the socket has room for it.
+    pub fn can_leave_inputs_until(&self, now: Instant) -> Option<Instant> {
+        let clock = self.clock.filter(|_| self.under_way.is_none() && self.seats.len() >= WORTH_GATHERING)?;
+        let until_half_full = TICK * PLAYERS_PER_TURN as u32 / self.seats.len() as u32;
+        Some(clock.next_deadline().min(now + until_half_full))
     }
 
     fn room_with_a_seat(&mut self) -> Result<usize, String> {

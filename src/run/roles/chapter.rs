@@ -79,6 +79,12 @@ pub trait Chapter: Sized + Send + Sync + 'static {
     /// Called on the server's thread after each turn, with how long the turn took, its socket calls included.
     fn after_server_turn(&self, _server: &mut ServerOf<Self>, _took: Duration) {}
 
+    /// Asked after each turn. Until then the server leaves datagrams to gather, and so pays for one wake-up instead of
+    /// one for each. It must be no later than the game next has something to do.
+    fn gathers_until(&self, _server: &ServerOf<Self>, _now: Instant) -> Option<Instant> {
+        None
+    }
+
     /// Adds the chapter's own fields to the `--json` line, once everything has stopped.
     fn summarise(&self, _server: Option<&ServerOf<Self>>, _seats: &[Seat<Self::Game>], _summary: &mut Summary) {}
 

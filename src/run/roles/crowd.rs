@@ -4,6 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use super::server_thread::gather;
 use super::{Chapter, Run};
 use crate::cli::name::Name;
 use crate::cli::reactor::{Reactor, Worker};
@@ -11,6 +12,10 @@ use crate::run::{Game, GameLoop, Network, Now, Occupant, Runner, Seat, Seats};
 
 /// Bots arrive one after another, as people do, and not all in one burst.
 const ARRIVAL_GAP: Duration = Duration::from_micros(400);
+/// A real-time crowd of this size takes a turn only so often. Woken for each datagram, it would make a server on the
+/// same machine pay for every wake-up, which no real player does.
+const LARGE_CROWD: usize = 64;
+const LARGE_CROWD_TURNS_EVERY: Duration = Duration::from_millis(2);
 /// How long seats that are stopped wait for their last messages to be delivered.
 const LEAVING_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -44,11 +49,15 @@ pub fn start<C: Chapter>(chapter: &C, run: &Run, targets: &[SocketAddr]) -> io::
         let arrives = Now { instant: start.instant + ARRIVAL_GAP * number as u32, ..start };
         seats.add(Seat::new(occupant, targets, true, Runner::Thread(reactor.waker()), arrives));
     }
+    let gathers = C::Game::REAL_TIME && run.bots >= LARGE_CROWD;
     reactor.spawn("bots", move |reactor| {
         let mut game_loop = GameLoop::new(reactor, network);
         while !game_loop.reactor.should_stop() {
             let now = game_loop.wait(None)?;
             game_loop.turn(&mut seats, now);
+            if gathers {
+                gather(&game_loop.network, now.instant + LARGE_CROWD_TURNS_EVERY);
+            }
         }
         leave(&mut seats, &mut game_loop)
     })

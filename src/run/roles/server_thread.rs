@@ -12,6 +12,8 @@ use crate::run::{Game, GameLoop, Host, Network, Now, Player, Runner, Traffic};
 
 /// How long a closing server waits for its goodbyes to be delivered.
 const GOODBYE_PATIENCE: Duration = Duration::from_secs(1);
+/// A turn that could not finish its reading may mean a flood, and gathering a flood would push out the players' own.
+const WARY_AFTER_BACKLOG: Duration = Duration::from_secs(1);
 /// The most players that a server's own screen lists.
 const LISTED_PLAYERS: usize = 200;
 
@@ -41,6 +43,7 @@ pub fn start<C: Chapter>(
     let worker = reactor.spawn("server", move |reactor| {
         let mut host = Host::new(server, Runner::Thread(reactor.waker()), Now::read());
         let mut game_loop = GameLoop::new(reactor, network);
+        let mut calm_at = Instant::now();
         while !game_loop.reactor.should_stop() {
             let now = game_loop.wait(None)?;
             game_loop.turn(&mut host, now);
@@ -48,11 +51,23 @@ pub fn start<C: Chapter>(
             if publish(&host, &mut published.lock().unwrap()) {
                 watcher.wake()?;
             }
+            if game_loop.network.next_deadline().is_some_and(|due| due <= now.instant) {
+                calm_at = now.instant + WARY_AFTER_BACKLOG;
+            }
+            if let Some(until) = chapter.gathers_until(&host.server, now.instant).filter(|_| now.instant >= calm_at) {
+                gather(&game_loop.network, until);
+            }
         }
         close(&mut host, &mut game_loop)?;
         Ok(host)
     })?;
     Ok(ServerThread { worker, status })
+}
+
+/// Sleeps where no datagram can wake the thread, and not past anything that the transports have to do.
+pub fn gather(network: &Network, until: Instant) {
+    let until = network.next_deadline().map_or(until, |due| due.min(until));
+    std::thread::sleep(until.saturating_duration_since(Instant::now()));
 }
 
 /// Returns whether the players have changed.
