@@ -26,6 +26,7 @@ const KEY_REACH: f32 = 5.0;
 const RADIUS: f32 = 1.4;
 const X_BOUNDS: [f32; 2] = [-RADIUS, FIELD_WIDTH + RADIUS];
 const Y_BOUNDS: [f32; 2] = [-RADIUS, FIELD_DEPTH + JUMP_HEIGHT];
+const FRAME: Duration = Duration::from_millis(33);
 /// A view that is older than this is flagged.
 const STALE: Duration = Duration::from_millis(400);
 
@@ -35,13 +36,15 @@ pub type Truth = Arc<Mutex<BTreeMap<PlayerId, Point>>>;
 pub struct SyncScreen {
     truth: Truth,
     smooth: bool,
+    /// Whether anything will move before the next snapshot comes. If not, there is no need to draw until then.
+    in_motion: bool,
     /// Where each field was last drawn, for the mouse.
     fields: Vec<Rect>,
 }
 
 impl SyncScreen {
     pub fn new(truth: Truth) -> Self {
-        Self { truth, smooth: true, fields: Vec::new() }
+        Self { truth, smooth: true, in_motion: true, fields: Vec::new() }
     }
 
     fn draw_view(&mut self, frame: &mut Frame, area: Rect, seat: &Seat<PositionSync>, you: PlayerId, now: Instant) {
@@ -112,7 +115,7 @@ fn draw_walker(canvas: &mut Context, point: Point, name: &str, player: PlayerId,
 impl Screen<PositionSync> for SyncScreen {
     fn style(&self) -> ScreenStyle {
         let features = Features { mouse: true, ..Features::default() };
-        ScreenStyle { features, frame_every: Some(Duration::from_millis(33)), ..ScreenStyle::default() }
+        ScreenStyle { features, frame_every: self.in_motion.then_some(FRAME), ..ScreenStyle::default() }
     }
 
     fn keys(&self) -> String {
@@ -151,6 +154,10 @@ impl Screen<PositionSync> for SyncScreen {
         let area =
             area.centered(Constraint::Length(width * seats.len() as u16), Constraint::Max((width / 5 * 2).max(16)));
         self.fields.clear();
+        self.in_motion = seats.iter().any(|Seat { client, .. }| {
+            let walks = client.avatar.as_ref().is_some_and(|avatar| !avatar.walker.is_resting());
+            walks || client.view(view.now, true) != client.view(view.now, false)
+        });
         for (seat, &place) in
             seats.iter().zip(Layout::horizontal(vec![Constraint::Fill(1); seats.len()]).split(area).iter())
         {

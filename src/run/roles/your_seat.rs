@@ -68,6 +68,10 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
         &self.seats.all()[0]
     }
 
+    fn messages_received(&self) -> u64 {
+        self.seats.all().iter().map(Seat::messages_received).sum()
+    }
+
     /// Plays until the user or the server ends it, and then takes every seat of this process out of the game.
     pub fn play(&mut self) -> anyhow::Result<Exit> {
         let mut exit = self.play_on_console()?;
@@ -90,12 +94,12 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
             let retry = self.stdin_paused.then(|| Instant::now() + STDIN_PAUSE);
             let now = self.game_loop.wait(earliest([console.next_deadline(), self.leave_by, retry]))?;
             self.take_actions(&mut console, &mut *screen, now);
-            let heard = self.you().messages_received();
+            let heard = self.messages_received();
             self.game_loop.turn(&mut self.seats, now);
             if self.you().was_admitted() && !self.announced {
                 self.admitted(&console, now)?;
             }
-            if self.you().messages_received() != heard {
+            if self.messages_received() != heard {
                 console.redraw();
             }
             self.show(&mut console, &mut *screen, now);
@@ -166,7 +170,6 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
         if you.is_playing() && screen.wants_bell(&view) {
             console.ring_bell();
         }
-        console.set_frame_every(screen.style().frame_every);
         console.draw(
             &screen.keys(),
             || stats(you, &mut self.game_loop.network),
@@ -175,6 +178,7 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
                 false => frame::draw_notice(frame, area, &format!("Joining {} …", self.route.public)),
             },
         );
+        console.set_frame_every(screen.style().frame_every);
     }
 
     fn log_summary(&mut self, now: Instant) {
