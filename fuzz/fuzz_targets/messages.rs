@@ -95,7 +95,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
         // Chapters 9 and 10 share their protocol, server and client.
         9 => {
-            use tanks::client::{TankClient, Techniques, Viewer};
+            use tanks::client::{TankClient, Viewer};
+            use tanks::controls::Techniques;
             let server = tanks::server::TankServer::new(Default::default(), 1).unwrap();
             let client = || TankClient::new(Techniques::ALL, Viewer::You);
             play::<tanks::Tanks>(server, client, tanks::screen::TankScreen::new(None), messages);
