@@ -29,6 +29,8 @@ fn wrong_usage_exits_with_2_and_names_the_mistake() {
         ("ch03 join host:99999", "is not a port"),
         ("ch03 server --lan --bind ::1", "cannot be used with"),
         ("ch11", "ch11"),
+        ("ch01 solo --transport udp", "bare tcp"),
+        ("ch03 host --link lan --wire kernel", "only `solo`"),
     ] {
         let run = Program::start(words).finish();
         assert!(run.code == Some(2) && run.stderr.contains(complaint), "{words}: {}", run.stderr);

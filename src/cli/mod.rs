@@ -15,12 +15,17 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::process::ExitCode;
 
-/// Turns a run's result into its exit status: 0, or 1 after one message on stderr.
+/// Options that are each well formed, but make no sense for this chapter or together.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misuse(pub String);
+
+/// Turns a run's result into its exit status. A failure is one message on stderr, and then 1, or 2 for [`Misuse`].
 pub fn exit_status(result: anyhow::Result<ExitCode>) -> ExitCode {
     result.unwrap_or_else(|error| {
         // Not `eprintln!`, which panics when the terminal has been closed.
         let _ = writeln!(std::io::stderr(), "error: {error:#}");
-        ExitCode::FAILURE
+        if error.is::<Misuse>() { ExitCode::from(2) } else { ExitCode::FAILURE }
     })
 }
 

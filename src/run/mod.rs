@@ -14,6 +14,7 @@ mod jobs;
 pub mod message;
 mod network;
 mod outbox;
+mod pings;
 pub mod roles;
 mod seat;
 mod seats;

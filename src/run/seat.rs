@@ -2,21 +2,18 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use log::Level;
 
 use super::conversation::{Conversation, level_of};
 use super::hello::{self, Control, Hello, Incoming};
+use super::pings::Pings;
 use super::{Bot, Client, ClientOutbox, Game, Message, Network, Now, Runner};
 use crate::cli::allowance::Allowance;
 use crate::cli::name::Name;
 use crate::cli::text::printable;
 use crate::transport::{Delivery, DisconnectReason, Event, PeerId, TransportKind, earliest};
-
-const PING_EVERY: Duration = Duration::from_secs(1);
-/// Pings that are remembered. An answer to an older one is ignored.
-const PINGS_KEPT: usize = 16;
 
 /// Who sits in a seat.
 pub struct Occupant<G: Game> {
@@ -73,12 +70,6 @@ pub struct Seat<G: Game> {
     /// Messages from the game's server.
     received: u64,
     pings: Option<Pings>,
-}
-
-#[derive(Default)]
-struct Pings {
-    answered_by_server: bool,
-    sent: VecDeque<(u32, Instant)>,
 }
 
 impl<G: Game> Seat<G> {
@@ -187,13 +178,13 @@ impl<G: Game> Seat<G> {
             }
             Ok(Incoming::Control(Control::Welcome { player, ping })) if !playing => {
                 self.phase = Phase::Playing;
-                self.pings.iter_mut().for_each(|pings| pings.answered_by_server = ping);
+                self.pings.take_if(|_| !ping);
                 self.client.joined(player, &mut self.out);
             }
             Ok(Incoming::Control(Control::Goodbye { reason })) => self.end(Ending::Goodbye(printable(&reason))),
             Ok(Incoming::Control(Control::Pong { number })) => {
-                let ping = self.pings.iter().flat_map(|pings| &pings.sent).find(|(sent, _)| *sent == number);
-                self.out.round_trip = ping.map(|(_, at)| self.out.now() - *at).or(self.out.round_trip);
+                let round_trip = self.pings.as_ref().and_then(|pings| pings.round_trip(number, self.out.now()));
+                self.out.round_trip = round_trip.or(self.out.round_trip);
             }
             Ok(Incoming::Control(_)) => self.end(Ending::Failed("the server sent a message out of place".to_owned())),
             Err(cause) => {
@@ -279,25 +270,7 @@ impl<G: Game> Seat<G> {
             self.allowance.spend(hello::cost(bytes), now);
             conversation.send(network, delivery, bytes, level_of::<G>());
         });
-        let ping_due = self.pings.as_mut().and_then(|pings| pings.send_if_due(conversation, network, now));
+        let ping_due = self.pings.as_mut().map(|pings| pings.send_if_due(conversation, network, now));
         earliest([bot_due, client_due, ping_due, self.out.jobs.has_finished_inline().then_some(now)])
-    }
-}
-
-impl Pings {
-    fn send_if_due(&mut self, conversation: &mut Conversation, network: &mut Network, now: Instant) -> Option<Instant> {
-        if !self.answered_by_server {
-            return None;
-        }
-        let last = self.sent.back().copied();
-        if last.is_none_or(|(_, at)| now >= at + PING_EVERY) {
-            let number = last.map_or(1, |(number, _)| number.wrapping_add(1));
-            conversation.send_control(network, &Control::Ping { number });
-            if self.sent.len() == PINGS_KEPT {
-                self.sent.pop_front();
-            }
-            self.sent.push_back((number, now));
-        }
-        self.sent.back().map(|(_, at)| *at + PING_EVERY)
     }
 }

@@ -74,8 +74,6 @@ pub fn main<S: EchoServer, C: EchoClient>(info: &'static ChapterInfo, args: Vec<
 }
 
 fn play<S: EchoServer, C: EchoClient>(run: &Run, summary: &mut Summary) -> anyhow::Result<Exit> {
-    let (binary, own) = (run.info.binary, run.info.transport);
-    anyhow::ensure!(run.transport == own, "{binary} is about bare {own}; --transport is for chapter 3 and later");
     let (server_log, client_log) = (CallLog::new("server"), CallLog::new("client"));
     let (server_reactor, mut server) = (Reactor::new()?, None);
     let route = Route::open(run, |address| {

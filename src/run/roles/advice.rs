@@ -26,7 +26,7 @@ pub fn failed_join(run: &Run, server: SocketAddr, cause: impl std::fmt::Display)
         "cannot join {server}: {cause}. Is a server running there (`{binary} server`)? One on another machine needs \
          --lan, and may be hidden by a firewall, by Wi-Fi client isolation, or by macOS's Local Network permission."
     );
-    if run.transport == TransportKind::Udp && run.info.id() != "ch02" {
+    if run.transport == TransportKind::Udp && !run.info.is_bare() {
         message += " Some networks block UDP: try --transport tcp.";
     }
     anyhow!(message)

@@ -35,6 +35,11 @@ impl ChapterInfo {
     pub fn id(&self) -> &'static str {
         &self.binary[..4]
     }
+
+    /// Chapters 1 and 2 have no hello, and no choice of transport.
+    pub fn is_bare(&self) -> bool {
+        self.id() < "ch03"
+    }
 }
 
 type ServerOf<C> = <<C as Chapter>::Game as Game>::Server;

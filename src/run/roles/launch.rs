@@ -14,7 +14,7 @@ use crate::cli::child::{self, Placement};
 use crate::cli::logging::LogFile;
 use crate::cli::name::Name;
 use crate::cli::options::{Options, Role, WireChoice};
-use crate::cli::{self, plain, signals};
+use crate::cli::{self, Misuse, plain, signals};
 use crate::link::{LinkSpec, WireKind, kernel};
 use crate::transport::TransportKind;
 use crate::ui::start_screen::{self, Choice};
@@ -83,6 +83,11 @@ pub fn main<A: clap::Args, C: clap::Subcommand>(
         Some(Verb::Role(role)) => Some(role),
         None => None,
     };
+    if let Some(other) = options.transport.filter(|&transport| info.is_bare() && transport != info.transport) {
+        let advice =
+            format!("{} is about bare {}; --transport {other} is for chapter 3 on", info.binary, info.transport);
+        return cli::exit_status(Err(Misuse(advice).into()));
+    }
     let has_screen = plain::has_terminal() && !options.plain && !options.json;
     let play = |run: &Run, summary: &mut Summary| play(run, &own, summary);
     let mut launcher = Launcher { info, options, has_screen, in_namespace, play: &play };
@@ -151,11 +156,12 @@ impl Launcher<'_> {
             return self.run_here(choice, Some((link, WireKind::Kernel)), None);
         }
         let private = solo && !self.options.lan && self.options.bind.is_none();
-        anyhow::ensure!(
-            private || self.options.wire != WireChoice::Kernel,
-            "the kernel wire is a private network that holds both ends, so it takes only `solo` without --lan or \
-             --bind; use --wire model"
-        );
+        if !private && self.options.wire == WireChoice::Kernel {
+            let why = "the kernel wire is a private network that holds both ends";
+            return Err(
+                Misuse(format!("{why}, so it takes only `solo` without --lan or --bind; use --wire model")).into()
+            );
+        }
         match child::place(if private { self.options.wire } else { WireChoice::Model })? {
             Placement::Model { because } => self.run_here(choice, Some((link, WireKind::Model)), because),
             Placement::KernelChild(mut command) => {

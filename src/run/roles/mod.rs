@@ -11,6 +11,7 @@ mod link_keys;
 mod play;
 mod route;
 mod server_thread;
+mod window;
 mod your_seat;
 
 pub use advice::failed_join;
