@@ -105,7 +105,7 @@ fn two_people_chat_on_terminals() {
     ann.wait_for("보라 joined");
     bo.wait_for("2 in the room");
 
-    bo.press("日本語👋x\x7f\x1b[D\x1b[Dの");
+    bo.press("日本語👋👨‍👩‍👧\x7f\x1b[D\x1b[Dの");
     bo.wait_for("> 日本の語👋");
     while bo.screen().cursor_position().1 != 2 + 6 {
         bo.wait_for_output();
@@ -133,11 +133,9 @@ fn two_people_chat_on_terminals() {
 fn an_overlong_message_stays_in_the_field() {
     let mut ann = Pty::start("ch03 host --port 0");
     ann.wait_for("you joined");
-    for _ in 0..10 {
-        ann.press(&"a".repeat(100));
-    }
-    ann.press("Z\r");
-    ann.wait_until(|screen| screen.contains("the limit is 1000") && screen.contains("aaaZ"));
+    // One paste, which takes the terminal library several reads.
+    ann.press(&format!("{}Z\r", "あ".repeat(1000)));
+    ann.wait_until(|screen| screen.contains("the limit is 1000") && screen.contains("あああZ"));
     ann.press("\x7f\r");
-    ann.wait_for("│ aaaa");
+    ann.wait_for("│ ああ");
 }
