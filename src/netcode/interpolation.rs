@@ -59,7 +59,8 @@ impl<T> Interpolator<T> {
             return;
         }
         let shown = self.shown(now);
-        if self.snapshots.len() == KEPT_SNAPSHOTS {
+        let is_past = |next: &Stamped<T>| now - next.arrived > MEMORY + self.delay;
+        while self.snapshots.len() == KEPT_SNAPSHOTS || self.snapshots.get(1).is_some_and(is_past) {
             self.snapshots.pop_front();
         }
         self.snapshots.push_back(Stamped { sent, arrived: now, state });
