@@ -51,6 +51,11 @@ impl<G: Game> Seats<G> {
         self.all_mut(now).iter_mut().for_each(Seat::leave);
     }
 
+    /// When a seat next has something to do of its own accord.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.timers.next_deadline()
+    }
+
     pub fn are_gone(&self) -> bool {
         self.seats.iter().all(Seat::is_gone)
     }
@@ -86,6 +91,6 @@ impl<G: Game> Node for Seats<G> {
                 self.working.push(index);
             }
         }
-        self.timers.next_deadline()
+        self.next_deadline()
     }
 }

@@ -12,7 +12,7 @@ use crate::run::{Game, GameLoop, Network, Now, Occupant, Runner, Seat, Seats};
 
 /// Bots arrive one after another, as people do, and not all in one burst.
 const ARRIVAL_GAP: Duration = Duration::from_micros(400);
-/// A real-time crowd of this size takes a turn only so often. Woken for each datagram, it would make a server on the
+/// A real-time crowd of this size takes its turns on a beat. Woken by each datagram, it would make a server on the
 /// same machine pay for every wake-up, which no real player does.
 const LARGE_CROWD: usize = 64;
 const LARGE_CROWD_TURNS_EVERY: Duration = Duration::from_millis(2);
@@ -55,8 +55,9 @@ pub fn start<C: Chapter>(chapter: &C, run: &Run, targets: &[SocketAddr]) -> io::
         while !game_loop.reactor.should_stop() {
             let now = game_loop.wait(None)?;
             game_loop.turn(&mut seats, now);
-            if gathers {
+            if gathers && seats.next_deadline().is_some() {
                 gather(&game_loop.network, now.instant + LARGE_CROWD_TURNS_EVERY);
+                game_loop.hurry();
             }
         }
         leave(&mut seats, &mut game_loop)
