@@ -1,5 +1,7 @@
 //! Chapter 6's appendix: claiming a name.
 
+#![cfg(unix)]
+
 mod common;
 
 use std::fs;
@@ -63,7 +65,6 @@ fn an_account_survives_a_restart_and_then_needs_its_password() {
     join(address, "--name Bo", "").assert_ok();
 }
 
-#[cfg(unix)]
 #[test]
 fn the_password_is_in_no_packet_log_or_file_and_only_the_owner_reads_the_file() {
     use std::os::unix::fs::PermissionsExt;
@@ -83,7 +84,6 @@ fn the_password_is_in_no_packet_log_or_file_and_only_the_owner_reads_the_file() 
     assert_eq!(fs::metadata(data.path().join(FILE)).unwrap().permissions().mode() & 0o777, 0o600);
 }
 
-#[cfg(unix)]
 #[test]
 fn each_failed_login_makes_the_next_wait() {
     let data = tempfile::tempdir().unwrap();
@@ -139,7 +139,6 @@ fn a_damaged_file_is_reported_and_left_as_it_is() {
     join(address, "--name Bo", "").assert_ok();
 }
 
-#[cfg(unix)]
 #[test]
 fn a_terminal_asks_for_the_password_without_showing_it() {
     let data = tempfile::tempdir().unwrap();

@@ -1,5 +1,7 @@
 //! `socketlab compare` and `socketlab relay`, run as a user runs them.
 
+mod common;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
@@ -53,8 +55,7 @@ fn on_the_kernel_wire_only_udp_loses_messages_and_the_packets_are_saved() {
     let folder = tempdir().unwrap();
     if only_udp_loses_messages("auto", &folder) != "kernel" {
         assert!(std::env::var_os("SOCKETLAB_REQUIRE_KERNEL_WIRE").is_none(), "there is no kernel wire");
-        // Not `eprintln!`, which the test harness would hide.
-        return std::io::stderr().write_all(b"SKIPPED: there is no kernel wire, so the model stood in\n").unwrap();
+        return common::skip("there is no kernel wire, so the model stood in");
     }
     let file = fs::File::open(folder.path().join("out/packets.pcap")).unwrap();
     let (mut capture, mut senders) = (pcap_file::pcap::PcapReader::new(file).unwrap(), [0; 3]);

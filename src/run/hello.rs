@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::message::{from_json, to_json};
-use super::{BadMessage, Game, Message, PlayerId};
+use super::{BadMessage, Format, Game, Message, PlayerId};
 use crate::cli::allowance::Allowance;
 use crate::cli::name::Name;
 use crate::transport::Delivery;
@@ -57,6 +56,9 @@ impl Hello {
 
     /// Reads a client's first message, or says why it cannot come in.
     pub fn check<G: Game>(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.len() > MAX_HELLO_BYTES {
+            return Err(format!("the first message must be a hello, of {MAX_HELLO_BYTES} bytes at most"));
+        }
         let hello = Self::decode(bytes).map_err(|cause| format!("the first message must be a hello: {cause}"))?;
         if hello.chapter != G::CHAPTER {
             return Err(format!("this is a {} server, and the client is {:?}", G::CHAPTER, hello.chapter));
@@ -69,16 +71,7 @@ impl Hello {
 }
 
 impl Message for Hello {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_json(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        if bytes.len() > MAX_HELLO_BYTES {
-            return Err(BadMessage::new(format!("it is over {MAX_HELLO_BYTES} bytes")));
-        }
-        from_json(bytes)
-    }
+    const FORMAT: Format = Format::Json;
 }
 
 /// Everything after the hello that is not the game's own.
@@ -102,13 +95,7 @@ pub enum Control {
 }
 
 impl Message for Control {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_json(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_json(bytes)
-    }
+    const FORMAT: Format = Format::Json;
 
     fn delivery(&self) -> Delivery {
         match self {

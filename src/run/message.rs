@@ -9,13 +9,31 @@ use crate::transport::Delivery;
 /// The most of a decoder's complaint that is kept. It may quote the peer, who chooses how long that is.
 const MAX_COMPLAINT: usize = 200;
 
-/// A binary message must not start with `{`, which is how the messages of [`super::hello`] are told apart.
-pub trait Message: Sized {
+pub enum Format {
+    Json,
+    /// No message may start with `{`, which is how those of [`super::hello`] are told apart. An enum of fewer than
+    /// 123 variants never does.
+    Postcard,
+}
+
+pub trait Message: Serialize + DeserializeOwned {
+    const FORMAT: Format = Format::Postcard;
+
     /// Appends at least one byte to `bytes`.
-    fn encode(&self, bytes: &mut Vec<u8>);
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        match Self::FORMAT {
+            Format::Json => serde_json::to_writer(bytes, self).expect("a message is plain data"),
+            Format::Postcard => to_postcard(self, bytes),
+        }
+    }
 
     /// The bytes are the peer's word. A peer whose message does not decode is sent away, with the reason.
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage>;
+    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
+        match Self::FORMAT {
+            Format::Json => serde_json::from_slice(bytes).map_err(BadMessage::new),
+            Format::Postcard => from_postcard(bytes),
+        }
+    }
 
     fn delivery(&self) -> Delivery {
         Delivery::Reliable
@@ -31,30 +49,6 @@ impl BadMessage {
         Self(printable(&cause.to_string().chars().take(MAX_COMPLAINT).collect::<String>()))
     }
 }
-
-pub fn to_json(message: &impl Serialize, bytes: &mut Vec<u8>) {
-    serde_json::to_writer(bytes, message).expect("a message is plain data");
-}
-
-pub fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, BadMessage> {
-    serde_json::from_slice(bytes).map_err(BadMessage::new)
-}
-
-/// Makes each of these types a reliable JSON [`Message`].
-macro_rules! json_message {
-    ($($name:ty),+) => {$(
-        impl $crate::run::Message for $name {
-            fn encode(&self, bytes: &mut Vec<u8>) {
-                $crate::run::message::to_json(self, bytes);
-            }
-
-            fn decode(bytes: &[u8]) -> Result<Self, $crate::run::BadMessage> {
-                $crate::run::message::from_json(bytes)
-            }
-        }
-    )+};
-}
-pub(crate) use json_message;
 
 pub fn to_postcard(message: &impl Serialize, bytes: &mut Vec<u8>) {
     postcard::to_io(message, bytes).expect("a message is plain data");

@@ -23,7 +23,7 @@ pub use game::{Bot, Client, Game, Player, PlayerId, Server};
 pub use game_loop::{GameLoop, Node, Now, turn};
 pub use host::{Host, Traffic};
 pub use jobs::{Busy, Runner};
-pub use message::{BadMessage, Message};
+pub use message::{BadMessage, Format, Message};
 pub use network::Network;
 pub use outbox::{ClientOutbox, ServerOutbox};
 pub use seat::{Ending, Occupant, Seat};

@@ -14,8 +14,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cli::name::Name;
-use crate::run::PlayerId;
-use crate::run::message::json_message;
+use crate::run::{Format, Message, PlayerId};
 
 pub const MAX_TEXT_CHARACTERS: usize = 1_000;
 
@@ -50,4 +49,10 @@ pub fn check_text(text: &str) -> Result<(), String> {
     }
 }
 
-json_message!(ToServer, ToClient);
+impl Message for ToServer {
+    const FORMAT: Format = Format::Json;
+}
+
+impl Message for ToClient {
+    const FORMAT: Format = Format::Json;
+}

@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::map::{Cell, Facing, Map, MapId};
 use crate::cli::name::Name;
-use crate::run::message::{from_postcard, to_postcard};
-use crate::run::{BadMessage, Message, PlayerId};
+use crate::run::{Message, PlayerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToServer {
@@ -129,22 +128,6 @@ impl State {
     }
 }
 
-impl Message for ToServer {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
+impl Message for ToServer {}
 
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-}
-
-impl Message for ToClient {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-}
+impl Message for ToClient {}

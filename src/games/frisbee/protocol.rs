@@ -18,8 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::{Course, Frisbee, Key, Keys};
 use crate::cli::name::Name;
-use crate::run::message::{from_postcard, to_postcard};
-use crate::run::{BadMessage, Message};
+use crate::run::Message;
 use crate::transport::Delivery;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,26 +93,10 @@ impl Phase {
 }
 
 /// Every one is reliable: a lost key up would leave the key down for good.
-impl Message for ToServer {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-}
+impl Message for ToServer {}
 
 impl Message for ToClient {
     fn delivery(&self) -> Delivery {
         if matches!(self, Self::Update(_)) { Delivery::Newest } else { Delivery::Reliable }
-    }
-
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
     }
 }

@@ -9,8 +9,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::message::{from_postcard, to_postcard};
-use crate::run::{BadMessage, Message};
+use crate::run::Message;
 use crate::transport::Delivery;
 
 /// A test message is its number, in eight big-endian bytes, and then padding.
@@ -51,28 +50,12 @@ pub fn number_of(message: &[u8]) -> Option<u64> {
 }
 
 impl Message for ToServer {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-
     fn delivery(&self) -> Delivery {
         Delivery::Unreliable
     }
 }
 
 impl Message for ToClient {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-
     fn delivery(&self) -> Delivery {
         match self {
             Self::Datagram(_) => Delivery::Unreliable,

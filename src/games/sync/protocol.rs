@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::accounts;
 use super::walker::Point;
 use crate::cli::name::Name;
-use crate::run::message::{from_postcard, to_postcard};
-use crate::run::{BadMessage, Message, PlayerId};
+use crate::run::{Message, PlayerId};
 use crate::transport::Delivery;
 
 /// The most players and watchers that a server takes.
@@ -111,14 +110,6 @@ impl From<Position> for Point {
 }
 
 impl Message for ToServer {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-
     fn delivery(&self) -> Delivery {
         match self {
             // Nothing will replace the last position of a walk, so that one must arrive.
@@ -129,14 +120,6 @@ impl Message for ToServer {
 }
 
 impl Message for ToClient {
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        to_postcard(self, bytes);
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        from_postcard(bytes)
-    }
-
     fn delivery(&self) -> Delivery {
         match self {
             Self::Positions { .. } => Delivery::Newest,

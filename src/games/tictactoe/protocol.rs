@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::{Cell, Mark};
 use crate::cli::name::Name;
-use crate::run::message::json_message;
+use crate::run::{Format, Message};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -56,4 +56,10 @@ pub enum Refusal {
     NotOver,
 }
 
-json_message!(ToServer, ToClient);
+impl Message for ToServer {
+    const FORMAT: Format = Format::Json;
+}
+
+impl Message for ToClient {
+    const FORMAT: Format = Format::Json;
+}

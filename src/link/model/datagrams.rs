@@ -12,10 +12,8 @@ use super::Shared;
 use crate::link::observer::PREVIEW_BYTES;
 use crate::link::wire::{FLOW_IDLE, READS_A_TURN};
 use crate::link::{Direction, LinkQueue, LinkSpec, Packet};
+use crate::transport::udp::IP_AND_UDP_HEADERS;
 use crate::transport::{TransportKind, earliest, socket};
-
-/// The IPv4 and UDP headers.
-const HEADERS: usize = 28;
 
 pub fn open(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = socket::udp_socket(address)?;
@@ -58,7 +56,7 @@ impl DatagramFlow {
         if !shared.takes_datagrams {
             return;
         }
-        let (at, ip_bytes, datagram) = (Instant::now(), HEADERS + len, &shared.buffer[..len]);
+        let (at, ip_bytes, datagram) = (Instant::now(), IP_AND_UDP_HEADERS + len, &shared.buffer[..len]);
         self.last_heard = at;
         shared.observer.see(&Packet {
             at,
