@@ -87,7 +87,7 @@ fn corrections_alone(techniques: Techniques, link: &str) -> u64 {
     sim.client(0).corrections
 }
 
-/// A minute of firing at three bots: hits seen, the share that counted, and the longest jump of another tank in a frame.
+/// A minute of firing at three bots: hits seen, the share that counted, and another tank's longest jump in a frame.
 fn fight(techniques: Techniques) -> (u64, f64, f32) {
     let mut sim = battle(USUAL_FIELD, SLOW_AND_LOSSY, techniques, Some(0), 3);
     controls(&mut sim).keeps_firing = true;
@@ -207,7 +207,8 @@ proptest! {
                 battle.apply(id, InputNumber(0), Input { levers, trigger: Trigger::Idle }, Tick(1));
                 let hull = Block::tank(battle.tank(id).unwrap().pose.at);
                 prop_assert!(battle.field.is_clear(&hull));
-                prop_assert_eq!(battle.tanks().filter(|other| Block::tank(other.tank.pose.at).overlaps(&hull)).count(), 1);
+                let in_hull = battle.tanks().filter(|other| Block::tank(other.tank.pose.at).overlaps(&hull));
+                prop_assert_eq!(in_hull.count(), 1);
             }
         }
     }

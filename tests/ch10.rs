@@ -10,10 +10,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use ratatui::{Terminal, backend::TestBackend, layout::Rect};
 use socketlab::games::swarm::bot::Wanderer;
 use socketlab::games::swarm::screen::SwarmScreen;
 use socketlab::games::swarm::{self, Swarm};
 use socketlab::games::tanks::battle::Battle;
+use socketlab::games::tanks::canvas::{Camera, draw_view};
 use socketlab::games::tanks::client::{TankClient, Viewer};
 use socketlab::games::tanks::controls::{Technique, Techniques};
 use socketlab::games::tanks::feed::{Edition, Feed, SIGHT, Savings};
@@ -141,18 +143,19 @@ fn from_a_mad_server() -> impl Strategy<Value = ToClient> {
         (Form::Full, postcard::to_stdvec(&(tanks, 0u8)).unwrap())
     });
     let junk = (prop_oneof![Just(Form::Quantised), any::<u8>().prop_map(Form::Delta)], vec(any::<u8>(), 0..30));
+    let snapshot = (number(), number(), any::<bool>(), state(), prop_oneof![4 => world, 1 => junk]);
+    let snapshot = snapshot.prop_map(|(tick, next, slow_down, you, (form, body))| {
+        let header = Header { tick: Tick(tick), next_input: InputNumber(next), slow_down, you, form };
+        ToClient::Snapshot(header, body.into())
+    });
+    let hit = (tank(), tank(), number().prop_map(InputNumber), any::<u8>());
+    let gauges = |n| Gauges { players: n, savings: Savings::Full, tick_us: n, bytes: n, cpu_ns: n };
     prop_oneof![
-        4 => (number(), number(), any::<bool>(), state(), prop_oneof![4 => world, 1 => junk]).prop_map(
-            |(tick, next, slow_down, you, (form, body))| {
-                let header = Header { tick: Tick(tick), next_input: InputNumber(next), slow_down, you, form };
-                ToClient::Snapshot(header, body.into())
-            }
-        ),
-        1 => (tank(), tank(), number(), any::<u8>())
-            .prop_map(|(shooter, target, shot, lives)| ToClient::Hit(Hit { shooter, target, shot: InputNumber(shot), lives })),
+        4 => snapshot,
+        1 => hit.prop_map(|(shooter, target, shot, lives)| ToClient::Hit(Hit { shooter, target, shot, lives })),
         1 => tank().prop_map(ToClient::Left),
         1 => tank().prop_map(|tank| ToClient::Joined(tank, "広い名前".parse().unwrap())),
-        1 => number().prop_map(|n| ToClient::Gauges(Gauges { players: n, savings: Savings::Full, tick_us: n, bytes: n, cpu_ns: n })),
+        1 => number().prop_map(gauges).prop_map(ToClient::Gauges),
     ]
 }
 
@@ -234,11 +237,17 @@ proptest! {
             sim.run_for(SECOND / 20);
             prop_assert!(sim.client(0).your_tank(sim.now()).pose.at.x.is_finite());
             common::draw(&mut screen, &sim, 80, 16);
+            // Chapter 9 also writes the tanks' names.
+            let (client, mut terminal) = (sim.client(0), Terminal::new(TestBackend::new(40, 16)).unwrap());
+            let camera = Camera::whole(client.field.as_ref().unwrap(), Rect::new(0, 0, 40, 16));
+            terminal.draw(|frame| draw_view(frame, camera, client, true, sim.now())).unwrap();
         }
     }
 
     #[test]
-    fn junk_is_refused_or_read_and_never_a_panic(junk in vec((0..6u8, vec(prop_oneof![0..4u8, any::<u8>()], 0..40)), 50)) {
+    fn junk_is_refused_or_read_and_never_a_panic(
+        junk in vec((0..6u8, vec(prop_oneof![0..4u8, any::<u8>()], 0..40)), 50),
+    ) {
         let field = Field::new(1024, 0, &mut ChaCha8Rng::seed_from_u64(0));
         for (kind, rest) in junk {
             let bytes = [&[kind], &rest[..]].concat();

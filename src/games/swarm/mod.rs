@@ -30,5 +30,6 @@ impl TankGame for Swarm {}
 pub fn settings(room_size: u16, savings: Savings) -> Settings {
     let side = ((2048.0 * (f32::from(room_size) / 100.0).sqrt()) as u16).max(USUAL_SIDE);
     let walls = (f32::from(USUAL_WALLS) * (f32::from(side) / f32::from(USUAL_SIDE)).powi(2)) as u16;
-    Settings { side, walls, room_size, opens_rooms: true, savings }
+    // Tanks are wrecked all the time here, and wrecks that lay about would lighten the load.
+    Settings { side, walls, room_size, wreck_ticks: 1, opens_rooms: true, savings }
 }

@@ -14,10 +14,14 @@ use crate::netcode::{InputNumber, Rewinder, Tick};
 
 /// Enough for a round trip of about 300 ms. Anyone further away must aim ahead by the rest.
 pub const MAX_REWIND: Duration = Duration::from_millis(500);
-const RESPAWN_TICKS: u32 = 2 * TICKS_PER_SECOND;
+pub const USUAL_WRECK_TICKS: u32 = 2 * TICKS_PER_SECOND;
+/// How soon a wreck tries again when the field had no room for it.
+const RETRY_TICKS: u32 = TICKS_PER_SECOND;
 
 pub struct Battle {
     pub field: Field,
+    /// How long a wreck waits to come back.
+    pub wreck_ticks: u32,
     /// By id.
     fighters: Vec<Option<Fighter>>,
     /// Where each living tank is, by id. It is searched for every move, so it is kept small and in one piece.
@@ -49,7 +53,8 @@ struct Bullet {
 impl Battle {
     pub fn new(field: Field, random: ChaCha8Rng) -> Self {
         let (fighters, places, bullets) = Default::default();
-        Self { field, fighters, places, past_places: Rewinder::new(TICK, MAX_REWIND), bullets, random }
+        let past_places = Rewinder::new(TICK, MAX_REWIND);
+        Self { field, wreck_ticks: USUAL_WRECK_TICKS, fighters, places, past_places, bullets, random }
     }
 
     /// Puts a new tank on the field, unless there is no room.
@@ -128,7 +133,7 @@ impl Battle {
     fn strike(&mut self, bullet: &Bullet, target: usize, now: Tick) -> Option<Hit> {
         let (victim, shooter) = (self.fighters[target].as_mut()?, TankId(bullet.id / BULLETS_EACH));
         if victim.tank.lives == 1 {
-            (victim.respawns_at, self.places[target]) = (Tick(now.0 + RESPAWN_TICKS), None);
+            (victim.respawns_at, self.places[target]) = (Tick(now.0 + self.wreck_ticks), None);
         }
         victim.tank.lives = victim.tank.lives.saturating_sub(1);
         let hit = Hit { shooter, target: TankId(target as u16), shot: bullet.shot, lives: victim.tank.lives };
@@ -145,7 +150,7 @@ impl Battle {
             let Some(mut fighter) = self.fighters[index].take_if(is_due) else { continue };
             match self.spawn() {
                 Some(tank) => (fighter.tank, self.places[index]) = (tank, Some(tank.pose.at)),
-                None => fighter.respawns_at = Tick(now.0 + RESPAWN_TICKS),
+                None => fighter.respawns_at = Tick(now.0 + RETRY_TICKS),
             }
             self.fighters[index] = Some(fighter);
         }

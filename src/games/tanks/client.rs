@@ -152,7 +152,7 @@ impl TankClient {
         let was = self.predictor.reconcile(header.you, header.next_input, replay);
         let is = self.predictor.state;
         // Being wrecked or reborn is news, and no fault of the prediction.
-        let is_comparable = prediction && was.lives > 0 && is.lives > 0;
+        let is_comparable = prediction && (1..=was.lives).contains(&is.lives);
         self.error = if is_comparable { was.pose.at.distance(is.pose.at) } else { 0.0 };
         let turned = is.pose.turn_to(was.pose.angle);
         if is_comparable && (self.error > ROUNDING || turned.abs() > ROUNDING) {

@@ -42,7 +42,7 @@ impl DrivingKeys {
             Key::Turn(way) => controls.turn(way, (!self.has_releases).then_some(INPUTS_A_TAP)),
             Key::Fire => {
                 controls.fire_once();
-                controls.keeps_firing = self.has_releases;
+                controls.keeps_firing |= self.has_releases;
             }
             Key::KeepFiring => controls.keeps_firing = !controls.keeps_firing,
         }

@@ -106,8 +106,8 @@ impl Meter {
         self.totals.in_ticks += tick_time;
         self.totals.cpu = cpu();
         if self.totals.ticks.is_multiple_of(TICKS_PER_SECOND.into()) {
-            let Gauges { savings, tick_us, bytes, cpu_ns, .. } = self.gauges;
-            log::info!(target: "server", snapshots = savings.word(), tick_us, bytes_each = bytes, cpu_ns_each = cpu_ns; "cost");
+            let Gauges { savings, tick_us, bytes: bytes_each, cpu_ns: cpu_ns_each, .. } = self.gauges;
+            log::info!(target: "server", snapshots = savings.word(), tick_us, bytes_each, cpu_ns_each; "cost");
         }
         true
     }

@@ -40,7 +40,7 @@ fn still(snapshot: &Arc<Snapshot>) -> Blend<'_, Arc<Snapshot>> {
 /// A tank that has only now come into sight, or back to life, is not slid there from anywhere.
 pub(super) fn tanks(shown: &Blend<Arc<Snapshot>>) -> Vec<TankState> {
     let blend = |mut state: TankState| {
-        if let Some(before) = shown.from.tank(state.id).filter(|before| before.tank.lives > 0) {
+        if let Some(before) = shown.from.tank(state.id).filter(|before| before.tank.lives >= state.tank.lives) {
             state.tank.pose = before.tank.pose.blend(state.tank.pose, shown.fraction);
         }
         state

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::TankGame;
-use super::battle::Battle;
+use super::battle::{Battle, USUAL_WRECK_TICKS};
 use super::feed::Savings;
 use super::field::{Field, USUAL_SIDE, USUAL_WALLS};
 use super::meter::Meter;
@@ -29,6 +29,7 @@ pub struct Settings {
     pub side: u16,
     pub walls: u16,
     pub room_size: u16,
+    pub wreck_ticks: u32,
     /// Whether a newcomer who finds every room full gets a new one.
     pub opens_rooms: bool,
     pub savings: Savings,
@@ -37,7 +38,14 @@ pub struct Settings {
 impl Default for Settings {
     /// Chapter 9's.
     fn default() -> Self {
-        Self { side: USUAL_SIDE, walls: USUAL_WALLS, room_size: 64, opens_rooms: false, savings: Savings::Deltas }
+        Self {
+            side: USUAL_SIDE,
+            walls: USUAL_WALLS,
+            room_size: 64,
+            wreck_ticks: USUAL_WRECK_TICKS,
+            opens_rooms: false,
+            savings: Savings::Deltas,
+        }
     }
 }
 
@@ -88,7 +96,9 @@ impl TankServer {
         match self.rooms.iter().position(|room| room.headcount() < size.into()) {
             Some(index) => Ok(index),
             None if self.rooms.is_empty() || self.settings.opens_rooms => {
-                self.rooms.push(Room::new(Battle::new(self.field.clone(), ChaCha8Rng::from_rng(&mut self.random))));
+                let mut battle = Battle::new(self.field.clone(), ChaCha8Rng::from_rng(&mut self.random));
+                battle.wreck_ticks = self.settings.wreck_ticks;
+                self.rooms.push(Room::new(battle));
                 Ok(self.rooms.len() - 1)
             }
             None => Err(format!("the battle is full, at {size} tanks")),
