@@ -31,6 +31,14 @@ fn run(words: &str, folder: &Path) -> common::Finished {
 }
 
 #[test]
+fn a_kept_line_cannot_change_the_encoding_of_the_saved_file() {
+    for mark in [&b"\xff\xfe"[..], b"\xfe\xff", b"\xef\xbb\xbf"] {
+        let file = parse(&[b"\n", mark, b"junk\nmore junk\n"].concat()).unwrap();
+        assert_eq!((file.unreadable.len(), parse(&file.to_bytes())), (2, Ok(file)));
+    }
+}
+
+#[test]
 fn a_file_that_a_spreadsheet_saved_again_still_reads() {
     let unicode_text = "\u{feff}Bo\t31000\t1/2/2027 15:04\r\nさくら\t23460\t1/2/2027 15:05\r\n";
     let saved: [Vec<u8>; 7] = [

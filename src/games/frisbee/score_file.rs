@@ -129,6 +129,10 @@ impl ScoreFile {
         }
         let mut bytes = writer.into_inner().expect("writing to memory cannot fail");
         bytes.extend(self.unreadable.iter().flat_map(|line| line.bytes.iter().chain(b"\n")));
+        // A kept line that looks like a byte-order mark must not come first, where it would be believed.
+        if Encoding::for_bom(&bytes).is_some() {
+            bytes.insert(0, b'\n');
+        }
         bytes
     }
 }
