@@ -2,6 +2,7 @@
 # Marks submissions: sh mark.sh CHAPTER FOLDER...
 # Each folder has a run.sh that takes a port and ends in `exec`. `socketlab` must be on the PATH.
 
+command -v socketlab >/dev/null || { echo "socketlab is not on the PATH; run: cargo install --locked --path ." >&2; exit 1; }
 chapter=$1
 shift
 port=${FIRST_PORT:-7800}

@@ -24,8 +24,8 @@ pub const INFO: ChapterInfo = ChapterInfo {
     help: "Every message travels in a frame: four bytes of length, and then the message. That is how the other end \
         knows where it stops, however TCP cuts or merges the bytes.\n\n\
         Your own words appear only when the server sends them back, so add some delay and feel the round trip. Then \
-        pull the cable, type a few lines and plug it back in: they all arrive, in order. Leave it out for 10 seconds \
-        and both ends give up, because no heartbeat came.",
+        pull the cable, send a word or two and plug it back in within five seconds: they arrive, in order. Leave it \
+        out and both ends give up, because no heartbeat came.",
 };
 
 pub fn main(args: Vec<std::ffi::OsString>) -> std::process::ExitCode {

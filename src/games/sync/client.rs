@@ -75,20 +75,21 @@ impl Avatar {
 impl SyncClient {
     /// Where to draw each player who is online: between two snapshots if `smooth`, and else at the newest.
     pub fn view(&self, now: Instant, smooth: bool) -> Vec<(PlayerId, Point)> {
-        let Some(snapshots) = &self.snapshots else { return Vec::new() };
-        let (blend, newest) = (snapshots.sample(now).filter(|_| smooth), snapshots.newest());
-        let place = |player: PlayerId| {
-            let find = |snapshot: &Snapshot| {
-                Some(Point::from(snapshot[snapshot.binary_search_by_key(&player, |(id, _)| *id).ok()?].1))
-            };
-            let yours = self.avatar.as_ref().filter(|_| player == self.you).map(|avatar| avatar.walker.position());
-            let blended = blend.as_ref().and_then(|blend| {
-                let to = find(blend.to)?;
-                Some(find(blend.from).unwrap_or(to).towards(to, blend.fraction))
-            });
-            yours.or(blended).or_else(|| find(newest?.1).filter(|_| !smooth))
-        };
-        self.online.keys().filter_map(|&player| Some((player, place(player)?))).collect()
+        self.online.keys().filter_map(|&player| Some((player, self.place_of(player, now, smooth)?))).collect()
+    }
+
+    fn place_of(&self, player: PlayerId, now: Instant, smooth: bool) -> Option<Point> {
+        let snapshots = self.snapshots.as_ref()?;
+        match &self.avatar {
+            Some(avatar) if player == self.you => Some(avatar.walker.position()),
+            _ if smooth => {
+                let blend = snapshots.sample(now)?;
+                let to = find(blend.to, player)?;
+                // A newcomer is in the later snapshot only.
+                Some(find(blend.from, player).unwrap_or(to).towards(to, blend.fraction))
+            }
+            _ => find(snapshots.newest()?.1, player),
+        }
     }
 
     pub(super) fn request(&mut self, ask: Ask, out: &mut Outbox) {
@@ -186,4 +187,9 @@ impl Client<PositionSync> for SyncClient {
     fn is_busy(&self) -> bool {
         !self.unanswered.is_empty() || self.avatar.as_ref().is_some_and(Avatar::has_news)
     }
+}
+
+fn find(snapshot: &Snapshot, player: PlayerId) -> Option<Point> {
+    let index = snapshot.binary_search_by_key(&player, |(id, _)| *id).ok()?;
+    Some(snapshot[index].1.into())
 }

@@ -81,8 +81,10 @@ impl Referee {
             }
             Some(outcome) => {
                 self.games_finished += 1;
-                let (winner, line) =
-                    if let Outcome::Win(mark, line) = outcome { Some((mark, line)) } else { None }.unzip();
+                let (winner, line) = match outcome {
+                    Outcome::Win(mark, line) => (Some(mark), Some(line)),
+                    Outcome::Draw => (None, None),
+                };
                 (Phase::Result { rematch_asked_by: None }, ToClient::Result { winner, line })
             }
         };

@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 
 use super::probe::{Tcp, show};
-use super::{Check, Target, Verdict};
+use super::{Check, Lesson, Target, Verdict};
 use crate::cli::text::printable;
 use crate::transport::MAX_MESSAGE;
 
 const FRAMES: &str = "docs/chapters/03-chat.md";
 const HELLO: &str = "docs/wire/hello.md";
+const FIRST_STEP: Lesson =
+    (HELLO, "a frame is a 4-byte big-endian length and then JSON; answer a hello with a welcome");
 
 /// Enough of a chapter's protocol to get an answer out of its server.
 #[derive(Clone, Copy)]
@@ -45,7 +47,7 @@ impl Dialect {
     pub fn join(self, target: Target, name: &str) -> Verdict<(Player, Value)> {
         let mut player = self.connect(target)?;
         player.send(&self.hello(name))?;
-        let welcome = player.expect(json!({"type": "welcome"}))?;
+        let welcome = player.expect(json!({"type": "welcome"})).map_err(|failure| failure.explained_by(FIRST_STEP))?;
         if !welcome["player"].is_u64() {
             return Err(player.tcp.failure("a welcome with a \"player\" number", brief(&welcome)));
         }
@@ -121,17 +123,16 @@ pub fn brief(message: &Value) -> String {
 /// From the plain case to awkward ways of cutting the stream.
 pub fn framing_checks(dialect: Dialect) -> Vec<Check> {
     vec![
-        Check::new(
-            "hello",
-            "welcomes a hello, and answers a message",
-            (HELLO, "a frame is a 4-byte big-endian length and then JSON"),
-            move |target| dialect.join_alone(target, "Ann")?.exchange(1),
-        ),
+        Check::new("hello", "welcomes a hello, and answers a message", FIRST_STEP, move |target| {
+            dialect.join_alone(target, "Ann")?.exchange(1)
+        }),
         Check::new(
             "split-writes",
             "waits for the rest of a frame",
             (FRAMES, "one read may bring part of a frame, even part of its length"),
             move |target| {
+                // If a whole hello fails too, splitting is not the trouble.
+                dialect.join(target, "Bo")?;
                 let mut player = dialect.connect(target)?;
                 player.tcp.write_byte_by_byte(&frame(&dialect.hello("Ann")))?;
                 player.expect(json!({"type": "welcome"})).map(drop)

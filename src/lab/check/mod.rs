@@ -55,19 +55,13 @@ struct Check {
     id: &'static str,
     /// What a server that passes does.
     claim: &'static str,
-    /// The page that explains it, and a hint.
-    lesson: (&'static str, &'static str),
+    lesson: Lesson,
     patience: Duration,
     run: Box<dyn Fn(Target) -> Verdict>,
 }
 
 impl Check {
-    fn new(
-        id: &'static str,
-        claim: &'static str,
-        lesson: (&'static str, &'static str),
-        run: impl Fn(Target) -> Verdict + 'static,
-    ) -> Self {
+    fn new(id: &'static str, claim: &'static str, lesson: Lesson, run: impl Fn(Target) -> Verdict + 'static) -> Self {
         Self { id, claim, lesson, patience: PATIENCE, run: Box::new(run) }
     }
 
@@ -89,6 +83,21 @@ struct Failure {
     sent: String,
     expected: String,
     came: String,
+    /// Set when the check failed before it reached its own subject.
+    lesson: Option<Lesson>,
+}
+
+/// The page that explains something, and a hint.
+type Lesson = (&'static str, &'static str);
+
+impl Failure {
+    fn new(sent: &str, expected: impl ToString, came: impl ToString) -> Self {
+        Self { sent: sent.to_owned(), expected: expected.to_string(), came: came.to_string(), lesson: None }
+    }
+
+    fn explained_by(self, lesson: Lesson) -> Self {
+        Self { lesson: self.lesson.or(Some(lesson)), ..self }
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -119,10 +128,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 fn run_one(check: &Check, address: SocketAddr) -> serde_json::Value {
     let verdict = (check.run)(Target { address, deadline: Instant::now() + check.patience });
     plain::say(format_args!("{} {:<17} {}", if verdict.is_ok() { "ok  " } else { "FAIL" }, check.id, check.claim));
-    let Err(Failure { sent, expected, came }) = verdict else {
+    let Err(Failure { sent, expected, came, lesson }) = verdict else {
         return json!({"id": check.id, "passed": true, "detail": check.claim});
     };
-    let (page, hint) = check.lesson;
+    let (page, hint) = lesson.unwrap_or(check.lesson);
     let detail = format!("sent:     {sent}\nexpected: {expected}\ncame:     {came}\nlesson:   {page}: {hint}");
     plain::say(textwrap::indent(&detail, "     "));
     json!({"id": check.id, "passed": false, "detail": detail})

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use socket2::SockRef;
 
-use super::{Failure, Target, Verdict};
+use super::{Failure, Lesson, Target, Verdict};
 use crate::cli::text::Quoted;
 use crate::transport::socket::client_address;
 
@@ -15,6 +15,7 @@ use crate::transport::socket::client_address;
 const GAP: Duration = Duration::from_millis(5);
 /// How long a closing probe waits for the server to close too, so that the next check starts clean.
 const CLOSING: Duration = Duration::from_millis(250);
+const NO_SERVER: Lesson = ("docs/check.md", "start the server first, and see that an earlier check did not end it");
 const SHOWN_BYTES: usize = 120;
 
 impl Target {
@@ -74,12 +75,12 @@ impl Tcp {
         let sent = format!("a TCP connect to {}", target.address);
         match stream.and_then(|stream| stream.set_nodelay(true).map(|()| stream)) {
             Ok(stream) => Ok(Self { stream, target, sent }),
-            Err(error) => Err(Failure { sent, expected: "a connection".to_owned(), came: explain(&error) }),
+            Err(error) => Err(Failure::new(&sent, "a connection", explain(&error)).explained_by(NO_SERVER)),
         }
     }
 
     pub fn failure(&self, expected: impl Display, came: impl Display) -> Failure {
-        Failure { sent: self.sent.clone(), expected: expected.to_string(), came: came.to_string() }
+        Failure::new(&self.sent, expected, came)
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Verdict {
@@ -174,12 +175,12 @@ impl Udp {
         });
         match opened {
             Ok(socket) => Ok(Self { socket, target, sent }),
-            Err(error) => Err(Failure { sent, expected: "a UDP socket".to_owned(), came: explain(&error) }),
+            Err(error) => Err(Failure::new(&sent, "a UDP socket", explain(&error))),
         }
     }
 
     pub fn failure(&self, expected: impl Display, came: impl Display) -> Failure {
-        Failure { sent: self.sent.clone(), expected: expected.to_string(), came: came.to_string() }
+        Failure::new(&self.sent, expected, came)
     }
 
     pub fn send(&mut self, datagram: &[u8]) -> Verdict {

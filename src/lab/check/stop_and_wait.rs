@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::probe::{Udp, show};
-use super::{Check, Target, Verdict};
+use super::{Check, Failure, Target, Verdict};
 
 pub const PORT: u16 = 7711;
 const PAGE: &str = "docs/stop-and-wait.md";
@@ -30,7 +30,8 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "you need a timer"),
             |target| {
                 let transfer = Transfer::start(target, "ab")?;
-                (0..3).try_for_each(|_| transfer.udp.expect(b"DATA 0 a"))?;
+                transfer.await_piece(0)?;
+                (0..2).try_for_each(|_| transfer.expect_again(0))?;
                 transfer.finish_from(0)
             },
         ),
@@ -91,8 +92,9 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "count the sends of each piece"),
             |target| {
                 let transfer = Transfer::start(target, "a")?;
-                transfer.udp.expect(b"DATA 0 a")?;
-                transfer.falls_silent_within(MOST_SENDS - 1)
+                transfer.await_piece(0)?;
+                transfer.expect_again(0)?;
+                transfer.falls_silent_within(MOST_SENDS - 2)
             },
         )
         .within(8),
@@ -138,6 +140,11 @@ impl Transfer {
         }
     }
 
+    fn expect_again(&self, number: usize) -> Verdict {
+        let again = |failure: Failure| Failure { expected: failure.expected + " again, as it had no ACK", ..failure };
+        self.udp.expect(&self.piece(number)).map_err(again)
+    }
+
     fn acknowledge(&mut self, number: usize) -> Verdict {
         self.await_piece(number)?;
         self.udp.send(format!("ACK {number}").as_bytes())
@@ -150,7 +157,7 @@ impl Transfer {
     fn stays_on_piece_1_after(mut self, datagrams: &[&str]) -> Verdict {
         datagrams.iter().try_for_each(|datagram| self.udp.send(datagram.as_bytes()))?;
         self.udp.sent = format!("{}, while piece 1 was unacknowledged", datagrams.join(", "));
-        (0..2).try_for_each(|_| self.udp.expect(&self.piece(1)))?;
+        (0..2).try_for_each(|_| self.expect_again(1))?;
         self.finish_from(1)
     }
 

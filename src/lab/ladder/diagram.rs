@@ -41,6 +41,9 @@ impl<'a> Diagram<'a> {
             heading.push(first.line.pairs().map(|(key, value)| format!("{key}={value} ")).collect());
         }
         heading.extend(summary::sentences(story, &rungs));
+        if summary::leaves_out_game_messages(story) {
+            heading.push("this chapter's own messages are not logged or counted; RUST_LOG=debug adds them".to_owned());
+        }
         for (path, shift) in paths.iter().zip(&story.shifts).filter(|(_, shift)| shift.abs() > NOTABLE_SHIFT) {
             let seconds = *shift as f64 / 1e6;
             heading.push(format!("the clocks disagree: {} was moved by {seconds:+.3} s", path.display()));

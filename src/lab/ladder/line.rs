@@ -23,6 +23,7 @@ pub enum Who {
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
     pub at: Micros,
+    pub is_debug: bool,
     pub who: Who,
     pub what: &'a str,
     pairs: &'a str,
@@ -32,7 +33,7 @@ impl<'a> Line<'a> {
     /// `None` for a line that some other program wrote.
     pub fn parse(text: &'a str) -> Option<Self> {
         let (time, rest) = text.trim().split_once(' ')?;
-        let (_level, rest) = rest.trim_start().split_once(' ')?;
+        let (level, rest) = rest.trim_start().split_once(' ')?;
         let (who, rest) = rest.trim_start().split_once(' ')?;
         let (what, pairs) = rest.split_once(' ').unwrap_or((rest, ""));
         let who = match who {
@@ -42,7 +43,13 @@ impl<'a> Line<'a> {
             "run" => Who::Run,
             _ => return None,
         };
-        Some(Self { at: time.parse::<jiff::Timestamp>().ok()?.as_microsecond(), who, what, pairs })
+        Some(Self {
+            at: time.parse::<jiff::Timestamp>().ok()?.as_microsecond(),
+            is_debug: level == "DEBUG",
+            who,
+            what,
+            pairs,
+        })
     }
 
     /// Each key, and its value as it is written, quotes included.

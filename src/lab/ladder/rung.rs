@@ -10,7 +10,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::line::{Micros, Who};
 use super::story::{Event, Kind, Mark, Story};
-use crate::cli::text::printable;
+use crate::cli::text::{PREVIEW_BYTES, printable};
 use crate::link::Direction;
 
 /// Between rails closer than this, a line shows its data without the call and the length.
@@ -68,6 +68,7 @@ fn traffic(event: &Event<'_>, inner: usize) -> String {
     let number = if let Mark::Number(number) = event.mark { format!(" #{number}") } else { String::new() };
     // A log must escape the quotes inside its data. Here that would only make JSON hard to read.
     let data = event.data.strip_suffix('"').map_or(String::new(), |open| open.replace(r#"\""#, "\"") + "\"");
+    let data = if event.len > PREVIEW_BYTES as u64 { data + "…" } else { data };
     if inner < NARROW { data } else { format!("{}{number} {} B {data}", event.line.what, event.len) }
 }
 

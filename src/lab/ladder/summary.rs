@@ -31,6 +31,12 @@ pub fn sentences(story: &Story<'_>, shown: &[&Event<'_>]) -> Vec<String> {
     ways.into_iter().filter_map(sentence).collect()
 }
 
+/// A real-time chapter logs summaries in place of its messages, unless it is asked for more.
+pub fn leaves_out_game_messages(story: &Story<'_>) -> bool {
+    let lines = || story.events.iter().map(|event| &event.line);
+    lines().any(|line| line.what == "summary") && !lines().any(|line| line.is_debug)
+}
+
 fn stream(writes: &[&Event<'_>], reads: &[&Event<'_>]) -> String {
     let [written, read] = [writes, reads].map(|events| events.iter().map(|event| event.len).sum::<u64>());
     let outcome = if read == written { "all of it arrived".into() } else { format!("{read} B are logged as arriving") };

@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use anyhow::anyhow;
 
 use super::Run;
+use crate::cli::options::Role;
 use crate::run::Ending;
 use crate::transport::{DisconnectReason, TransportKind};
 
@@ -43,6 +44,9 @@ pub fn judge(run: &Run, server: SocketAddr, ending: &Ending, was_admitted: bool)
         Ending::Unanswered => anyhow!("{server} did not answer the hello; is it a {chapter} server?"),
         Ending::Goodbye(reason) if was_admitted => anyhow!("the server said goodbye: {reason}"),
         Ending::Goodbye(reason) => anyhow!("the server at {server} refused us: {reason}"),
+        Ending::Lost(DisconnectReason::TimedOut) if run.role == Role::Solo => {
+            anyhow!("the server went silent: no heartbeat crossed the link in time. Start again, with less loss.")
+        }
         Ending::Lost(reason) => {
             anyhow!("lost the server at {server}: {reason}. Check that it still runs, and join again.")
         }

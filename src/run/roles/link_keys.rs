@@ -39,7 +39,13 @@ impl<'a> LinkKeys<'a> {
         }
         let spec = if self.pulled { LinkSpec { loss: 1.0, ..self.spec } } else { self.spec };
         self.wire.set_spec(spec);
-        log::info!(target: "link", link:% = spec; "changed");
+        let cable = if self.pulled { "out" } else { "in" };
+        log::info!(target: "link", link:% = self.shown(), cable; "changed");
+    }
+
+    /// The seed is no news.
+    fn shown(&self) -> LinkSpec {
+        LinkSpec { seed: None, ..self.spec }
     }
 
     pub fn line(&self) -> Line<'static> {
@@ -47,7 +53,7 @@ impl<'a> LinkKeys<'a> {
         line.push_span(format!("{} wire: ", self.wire.kind()));
         line.push_span(match self.pulled {
             true => Span::styled("the cable is out", theme::PROBLEM),
-            false => Span::raw(LinkSpec { seed: None, ..self.spec }.to_string()),
+            false => Span::raw(self.shown().to_string()),
         });
         line
     }

@@ -141,7 +141,10 @@ impl TransportTcp {
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return,
                 Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::ConnectionAborted) => {}
-                Err(_) => return self.accept_at = Some(now + ACCEPT_RETRY),
+                Err(_) => {
+                    self.accept_at = Some(now + ACCEPT_RETRY);
+                    return;
+                }
             }
         }
     }

@@ -94,6 +94,7 @@ impl<'a> Packet<'a> {
                 let first_reliable = take_u16(&mut rest)?;
                 let header = Header { number, ack, first_reliable, hurry: kind & 1 != 0, any_order: kind & 2 != 0 };
                 let chunks = Chunks(rest);
+                // Walk the chunks now, so that a datagram with bytes left over is refused whole.
                 while Chunk::take(&mut rest).is_some() {}
                 Self::Data(header, chunks)
             }
