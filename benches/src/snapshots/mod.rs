@@ -1,7 +1,7 @@
 //! What a 30 Hz server pays for each player: chapter 10's whole game, beside renet sending a table of moving tanks.
 //!
-//! Each server is a process of its own, with its clients in another. Its CPU time, the kernel's share included, is read
-//! from outside once everyone is in.
+//! Each server is a process on a core of its own, with its clients on another. Its CPU time, the kernel's share
+//! included, is read from outside once everyone is in.
 
 mod renet;
 
@@ -72,6 +72,11 @@ fn run_renet(players: usize) -> Result<f64> {
 }
 
 fn measure(server: &mut Process, clients: &mut Process, players: usize) -> Result<f64> {
+    // Clients that shared the server's core would interrupt it and empty its caches, as no real player can.
+    if thread::available_parallelism()?.get() > 1 {
+        server.pin_to(0)?;
+        clients.pin_to(1)?;
+    }
     thread::sleep(WARM_UP);
     let (start, before) = (Instant::now(), server.cpu()?);
     thread::sleep(MEASURED);
@@ -95,6 +100,13 @@ impl Process {
     fn wait_for(&mut self, text: &str) -> Result<String> {
         let mut lines = (&mut self.output).lines().map_while(Result::ok);
         lines.find_map(|line| Some(line.split_once(text)?.1.to_owned())).with_context(|| format!("no {text:?} came"))
+    }
+
+    fn pin_to(&self, core: usize) -> Result<()> {
+        let words = ["--all-tasks", "--pid", "--cpu-list", &core.to_string(), &self.child.id().to_string()];
+        let status = Command::new("taskset").args(words).stdout(Stdio::null()).status().context("running taskset")?;
+        ensure!(status.success(), "a contestant could not be pinned to core {core}");
+        Ok(())
     }
 
     /// Of all its threads, to the nanosecond.
