@@ -147,7 +147,9 @@ impl TankClient {
         let field = self.field.as_ref().filter(|_| prediction && reconciliation);
         // With no replay, each snapshot drags your tank back to where it was a round trip ago.
         let replay = |tank: &mut Tank, input: &Input| {
-            field.inspect(|field| drive(tank, input.levers, field, snapshot.obstacles(self.you)));
+            if let Some(field) = field {
+                drive(tank, input.levers, field, snapshot.obstacles(self.you));
+            }
         };
         let was = self.predictor.reconcile(header.you, header.next_input, replay);
         let is = self.predictor.state;
