@@ -14,8 +14,9 @@ use ratatui::backend::CrosstermBackend;
 
 use crate::cli::signals;
 
-/// How soon the key thread notices that its terminal was dropped.
-const KEY_THREAD_PATIENCE: Duration = Duration::from_millis(100);
+/// How soon the key thread notices that its terminal was dropped. crossterm rounds a wait down to whole milliseconds
+/// and spins for the rest, so this is just over a whole number: exactly 100 ms would spin for one of them.
+const KEY_THREAD_PATIENCE: Duration = Duration::from_micros(100_100);
 const MAX_WAITING_EVENTS: usize = 4096;
 
 /// What has been switched on, while a terminal is open.
