@@ -13,9 +13,11 @@ use std::time::{Duration, Instant};
 use socketlab::transport::udp::Sockets;
 use socketlab::transport::{Config, Delivery, Event, MAX_MESSAGE, Transport, TransportUdp};
 
-/// Each datagram on its way: from which socket, to which, and its bytes.
+/// From which socket, to which, and its bytes.
+type Datagram = (usize, usize, Vec<u8>);
+
 #[derive(Clone, Default)]
-struct Air(Rc<RefCell<VecDeque<(usize, usize, Vec<u8>)>>>);
+struct Air(Rc<RefCell<VecDeque<Datagram>>>);
 
 fn address_of(socket: usize) -> SocketAddr {
     ([127, 0, 0, 1], 1000 + socket as u16).into()
