@@ -162,6 +162,7 @@ fn a_server_that_runs_out_of_descriptors_does_not_spin_and_recovers() {
     // Spinning is the absence of waiting, so there is no event to wait for.
     std::thread::sleep(Duration::from_secs(1));
     for (chapter, server, address, crowd, used, since) in servers {
+        assert!(descriptors(&server) >= 40, "{chapter} has ended");
         assert!(processor_time(&server) - used < since.elapsed() / 20, "{chapter} spins");
         drop(crowd);
         assert_serves_newcomers(chapter, address);

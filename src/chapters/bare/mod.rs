@@ -75,7 +75,8 @@ pub fn main<S: EchoServer, C: EchoClient>(info: &'static ChapterInfo, args: Vec<
 
 fn play<S: EchoServer, C: EchoClient>(run: &Run, summary: &mut Summary) -> anyhow::Result<Exit> {
     let (server_log, client_log) = (CallLog::new("server"), CallLog::new("client"));
-    let (server_reactor, mut server) = (Reactor::new()?, None);
+    // Both come first: once the server runs, its clients may take every descriptor there is.
+    let (reactor, server_reactor, mut server) = (Reactor::new()?, Reactor::new()?, None);
     let route = Route::open(run, |address| {
         let (listening, address) = S::listen(address, server_reactor.registry(), server_log.clone())?;
         server = Some(listening);
@@ -87,7 +88,7 @@ fn play<S: EchoServer, C: EchoClient>(run: &Run, summary: &mut Summary) -> anyho
     let bots = (run.bots > 0).then(|| start_bots::<C>(run.bots, &route)).transpose()?;
 
     let shown = if run.role.has_seat() { &client_log } else { &server_log };
-    let result = attend::<C>(run, &route, shown);
+    let result = attend::<C>(run, &route, reactor, shown);
     bots.map(Worker::stop).transpose()?;
     if server.map(Worker::stop).transpose()?.is_some() {
         summary.insert("server".to_owned(), server_log.summary());
@@ -99,8 +100,7 @@ fn play<S: EchoServer, C: EchoClient>(run: &Run, summary: &mut Summary) -> anyho
 }
 
 /// The main thread: the console, and your client if the role has a seat.
-fn attend<C: EchoClient>(run: &Run, route: &Route, log: &CallLog) -> anyhow::Result<Exit> {
-    let mut reactor = Reactor::new()?;
+fn attend<C: EchoClient>(run: &Run, route: &Route, mut reactor: Reactor, log: &CallLog) -> anyhow::Result<Exit> {
     let style = ScreenStyle { text_field: run.role.has_seat(), ..ScreenStyle::default() };
     let mut console = Console::open(run, route, style, reactor.waker())?;
     let mut screen = CallScreen::default();
