@@ -53,6 +53,11 @@ impl<'a> Console<'a> {
         self.window.as_ref().is_some_and(|window| window.terminal.reports_key_releases())
     }
 
+    /// Whether lines of stdin may still come.
+    pub fn reads_stdin(&self) -> bool {
+        self.reads_stdin
+    }
+
     /// Lines of stdin wait until `wants_lines`, which is what slows down a fast writer.
     pub fn next_action(&mut self, wants_lines: bool) -> Option<Action> {
         if let Some(window) = &mut self.window {

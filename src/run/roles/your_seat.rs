@@ -116,15 +116,18 @@ impl<'a, C: Chapter> YourSeat<'a, C> {
 
     fn take_actions(&mut self, console: &mut Console, screen: &mut dyn Screen<C::Game>, now: Now) {
         let seats = self.seats.all_mut(now);
-        let has_room = stats(&seats[0], &mut self.game_loop.network).queued_bytes < MAX_UNSENT_BYTES;
         let playing = seats[0].is_playing();
-        let may_send = has_room && seats[0].allowance.spend(0, now.instant);
-        self.stdin_paused = playing && !may_send;
+        // Asking after the queue costs a system call, and only stdin can be made to wait.
+        let has_lines = playing && console.reads_stdin();
+        let wants_lines = has_lines
+            && stats(&seats[0], &mut self.game_loop.network).queued_bytes < MAX_UNSENT_BYTES
+            && seats[0].allowance.spend(0, now.instant);
+        self.stdin_paused = has_lines && !wants_lines;
         if playing && self.run.has_screen {
             screen.update(seats);
         }
         for _ in 0..ACTIONS_PER_TURN {
-            let Some(action) = console.next_action(playing && may_send) else { return };
+            let Some(action) = console.next_action(wants_lines) else { return };
             match action {
                 Action::Line(line) if !playing => console.refuse(line, "not connected yet".to_owned()),
                 Action::Line(line) => {
