@@ -44,7 +44,6 @@ const READS_PER_TURN: usize = 16;
 // The server: socket, bind, listen, and then poll, accept, read and write for ever.
 
 const LISTENER: Token = Token(0);
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 struct Server {
     listener: TcpListener,
@@ -80,8 +79,11 @@ impl EchoServer for Server {
         let mut unfinished: Vec<Token> = Vec::new();
         let mut accept_failed = false;
         while !should_stop() {
-            let timeout =
-                if unfinished.is_empty() { accept_failed.then_some(ACCEPT_RETRY) } else { Some(Duration::ZERO) };
+            let timeout = if unfinished.is_empty() {
+                accept_failed.then_some(socket::ACCEPT_RETRY)
+            } else {
+                Some(Duration::ZERO)
+            };
             match poll.poll(&mut events, timeout) {
                 Err(error) if error.kind() == Interrupted => continue,
                 result => result?,

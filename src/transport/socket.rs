@@ -2,12 +2,16 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
 
 use mio::net::{TcpListener, TcpStream, UdpSocket};
 use socket2::{Domain, Socket, Type};
 
 /// Connections that the kernel may finish before we call `accept`. A crowd of bots arrives all at once.
 pub const BACKLOG: i32 = 4096;
+
+/// How long to leave a listener alone when `accept` fails, as it does when descriptors run out.
+pub const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// Datagrams that do not fit the receive buffer are dropped without a word. The system may grant less than this.
 const UDP_RECEIVE_BUFFER: usize = 4 << 20;

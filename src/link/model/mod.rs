@@ -9,7 +9,7 @@ mod streams;
 use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use mio::net::{TcpListener, UdpSocket};
 use mio::{Events, Interest, Registry, Token};
@@ -25,9 +25,6 @@ use streams::StreamFlow;
 /// A flow's token is its slot, so these two come from the other end of the range.
 const LISTENER: Token = Token(usize::MAX - 1);
 const FRONT: Token = Token(usize::MAX - 2);
-
-/// How soon to try again when `accept` fails, as it does when descriptors run out. No new event would come.
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 enum Flow {
     Stream(Box<StreamFlow>),
@@ -112,7 +109,7 @@ impl Relay {
                     });
                 }
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break None,
-                Err(_) => break Some(now + ACCEPT_RETRY),
+                Err(_) => break Some(now + socket::ACCEPT_RETRY),
             }
         };
     }

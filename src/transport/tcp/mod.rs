@@ -11,7 +11,7 @@ mod kernel_stats;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use mio::net::{TcpListener, TcpStream};
 use mio::{Events, Interest, Registry, Token};
@@ -28,8 +28,6 @@ pub use framing::{Deframer, append_frame};
 const READ_BUFFER: usize = 256 << 10;
 /// A queue this long is written without waiting for `flush`: a larger batch would save nothing.
 const FULL_BATCH: usize = 128 << 10;
-/// How long to leave the listener alone when `accept` fails, as it does when descriptors run out.
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// Length-framed messages over TCP.
 ///
@@ -142,7 +140,7 @@ impl TransportTcp {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return,
                 Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::ConnectionAborted) => {}
                 Err(_) => {
-                    self.accept_at = Some(now + ACCEPT_RETRY);
+                    self.accept_at = Some(now + socket::ACCEPT_RETRY);
                     return;
                 }
             }
