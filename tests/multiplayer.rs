@@ -224,3 +224,22 @@ fn errors_name_their_cause_however_they_are_printed() {
     assert_eq!(Ending::NeverConnected(refused).to_string(), "cannot connect: nothing is listening there");
     assert_eq!(Ending::Lost(refused).to_string(), "the other end has gone");
 }
+
+#[test]
+fn a_message_that_reads_as_a_ping_or_a_goodbye_reaches_the_game_at_both_ends() {
+    // In postcard the number is the first byte, and the length of 32 is a space.
+    let notes = [r#""type":"ping","number":1}"#, r#""type":"goodbye","reason":"x"}"#];
+    for transport in [Tcp, Udp] {
+        let mut room = Room::new(transport, 1);
+        for text in notes {
+            room.clients[0].0.send(&Note(b'{', format!("{text:32}").into()));
+        }
+        room.play(5, |server, event| {
+            if let Event::Message(_, note) = event {
+                server.broadcast(&note);
+            }
+        });
+        assert_eq!(room.clients[0].1, b"{{");
+        assert_eq!(room.ending(0), "");
+    }
+}

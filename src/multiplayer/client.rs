@@ -6,6 +6,7 @@
 //!   └──────────┘
 //! ```
 
+mod attempts;
 mod phases;
 
 use std::collections::VecDeque;
@@ -15,6 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::conversation::{Conversation, Entry, Way};
+use super::envelope::{self, Contents};
 use super::hello::{Control, Hello};
 use super::mishaps::StallWatch;
 use super::name::Name;
@@ -25,7 +27,8 @@ use super::rate_limit;
 use super::receipts::Receipts;
 use super::text::printable;
 use crate::sys::Waker;
-use crate::transport::{Config, Delivery, Event, PeerId, Stats, TransportKind, earliest};
+use crate::transport::{Config, Delivery, DisconnectReason, Event, PeerId, Stats, TransportKind, earliest};
+use attempts::Attempts;
 
 /// What a client's game must deal with: at most one `Welcome`, then messages, then exactly one `Left`.
 pub enum ClientEvent<P: Protocol> {
@@ -40,8 +43,7 @@ pub enum ClientEvent<P: Protocol> {
 pub struct Client<P: Protocol> {
     /// Those of a [`super::ClientPool`] share one.
     network: Arc<Mutex<Network>>,
-    /// The server's addresses that have not been tried yet.
-    addresses: VecDeque<SocketAddr>,
+    attempts: Attempts,
     hello: Hello,
     /// The log's word for this end.
     who: &'static str,
@@ -102,7 +104,7 @@ impl<P: Protocol> Client<P> {
         let now = network.lock().unwrap().now();
         Self {
             network,
-            addresses: addresses.iter().copied().collect(),
+            attempts: Attempts::new(addresses),
             hello: Hello { chapter: P::NAME.to_owned(), version: P::VERSION, name, bot: false, follow: false },
             who: "client",
             phase: Phase::Idle,
@@ -165,8 +167,7 @@ impl<P: Protocol> Client<P> {
             return;
         }
         let mut bytes = std::mem::take(&mut self.encoded);
-        bytes.clear();
-        message.encode(&mut bytes);
+        envelope::wrap(message, &mut bytes);
         self.receipts.on_sent(delivery, &bytes);
         if is_in {
             self.transmit(delivery, &bytes, || message.describe());
@@ -212,6 +213,16 @@ impl<P: Protocol> Client<P> {
     /// Why it ended. This is known a little before [`ClientEvent::Left`].
     pub fn ending(&self) -> Option<&Ending> {
         self.ending.as_ref()
+    }
+
+    /// What has kept it from connecting, if anything is known. That may be so even if you leave before it gives up.
+    pub fn obstacle(&self) -> Option<DisconnectReason> {
+        self.attempts.failure()
+    }
+
+    /// Which of the server's addresses it has reached or is trying, or the one that [`Self::obstacle`] is about.
+    pub fn server_address(&self) -> Option<SocketAddr> {
+        self.attempts.address()
     }
 
     /// Whether one more message can go without filling a queue or passing the server's rate limit. Ask it for bulk.
@@ -281,6 +292,7 @@ impl<P: Protocol> Client<P> {
         match event {
             Event::Connected { peer, client_port: conn, remote } => {
                 log::info!(target: self.who, conn, to:% = remote, transport:% = peer.transport(); "connect");
+                self.attempts.on_connected();
                 self.conversation = Some(Conversation::new(peer, conn, self.who));
             }
             Event::Message { delivery, bytes, .. } if self.ending.is_none() => self.decode(delivery, bytes, now),
@@ -290,29 +302,22 @@ impl<P: Protocol> Client<P> {
     }
 
     fn decode(&mut self, delivery: Delivery, bytes: &[u8], now: Instant) {
-        let Some(conversation) = &mut self.conversation else { return };
         let is_in = self.phase == Phase::Playing;
-        let control = match Control::recognise(bytes) {
-            Some(Control::Pong { number }) if is_in => return self.receipts.on_pong(number, now),
-            Some(control) => Ok(control),
+        let contents = match delivery {
+            _ if is_in => envelope::open(bytes),
+            Delivery::Reliable => Control::decode(bytes).map(Contents::Control),
             // Over UDP a snapshot can overtake a welcome that was lost.
-            None if !is_in && delivery != Delivery::Reliable => return,
-            None if !is_in => Control::decode(bytes),
-            None => match P::ToClient::decode(bytes) {
-                Ok(message) => {
-                    let entry = conversation.entry::<P>(|| message.describe());
-                    if conversation.is_followed && message.delivery() == Delivery::Newest {
-                        self.stalls.on_arrival(conversation, entry.says.as_deref(), now);
-                    }
-                    conversation.log(Way::Receive, delivery, bytes, &entry);
-                    self.received += 1;
-                    self.waiting += rate_limit::cost(bytes);
-                    return self.events.push_back((ClientEvent::Message(message), rate_limit::cost(bytes)));
-                }
-                Err(cause) => Err(cause),
-            },
+            _ => return,
         };
-        conversation.log(Way::Receive, delivery, bytes, &Entry::PLAIN);
+        let control = match contents {
+            Ok(Contents::Game(message)) => return self.take_message(message, delivery, bytes, now),
+            Ok(Contents::Control(Control::Pong { number })) if is_in => return self.receipts.on_pong(number, now),
+            Ok(Contents::Control(control)) => Ok(control),
+            Err(cause) => Err(cause),
+        };
+        if let Some(conversation) = &mut self.conversation {
+            conversation.log(Way::Receive, delivery, bytes, &Entry::PLAIN);
+        }
         match control {
             Ok(Control::Welcome { player, ping }) if !is_in => {
                 self.phase = Phase::Playing;
@@ -325,5 +330,18 @@ impl<P: Protocol> Client<P> {
                 self.end(Ending::Failed(format!("the server sent what is not a {} message: {cause}", P::NAME)))
             }
         }
+    }
+
+    fn take_message(&mut self, message: P::ToClient, delivery: Delivery, bytes: &[u8], now: Instant) {
+        let Some(conversation) = &mut self.conversation else { return };
+        let entry = conversation.entry::<P>(|| message.describe());
+        if conversation.is_followed && message.delivery() == Delivery::Newest {
+            self.stalls.on_arrival(conversation, entry.says.as_deref(), now);
+        }
+        conversation.log(Way::Receive, delivery, bytes, &entry);
+        let cost = rate_limit::cost(bytes);
+        self.received += 1;
+        self.waiting += cost;
+        self.events.push_back((ClientEvent::Message(message), cost));
     }
 }

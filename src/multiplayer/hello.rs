@@ -81,10 +81,3 @@ impl Message for Control {
         }
     }
 }
-
-impl Control {
-    /// `None` for a message of the game's own.
-    pub(super) fn recognise(bytes: &[u8]) -> Option<Self> {
-        bytes.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(bytes).ok())?
-    }
-}

@@ -55,6 +55,7 @@
 
 mod client;
 mod conversation;
+mod envelope;
 pub mod hello;
 mod jobs;
 mod mishaps;

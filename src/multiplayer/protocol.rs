@@ -27,7 +27,7 @@ pub trait Protocol: 'static {
 
 /// How a [`Message`] is written.
 pub enum Format {
-    /// Readable from any language. The `type`s of [`super::hello::Control`] are taken.
+    /// Readable from any language.
     Json,
     /// A few bytes, with no field names.
     Postcard,
@@ -53,7 +53,7 @@ pub trait Message: Serialize + DeserializeOwned + Send {
     /// The bytes are the peer's word. A peer whose message does not decode is sent away, with the reason.
     fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
         match Self::FORMAT {
-            _ if bytes.len() > Self::MAX_BYTES => Err(BadMessage::new(format!("it is over {} bytes", Self::MAX_BYTES))),
+            _ if bytes.len() > Self::MAX_BYTES => Err(BadMessage::over(Self::MAX_BYTES)),
             Format::Json => serde_json::from_slice(bytes).map_err(BadMessage::new),
             Format::Postcard => from_postcard(bytes),
         }
@@ -79,6 +79,10 @@ impl BadMessage {
     /// For a `decode` of your own.
     pub fn new(cause: impl ToString) -> Self {
         Self(printable(&cause.to_string().chars().take(MAX_COMPLAINT).collect::<String>()))
+    }
+
+    pub(super) fn over(max_bytes: usize) -> Self {
+        Self(format!("it is over {max_bytes} bytes"))
     }
 }
 

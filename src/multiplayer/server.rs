@@ -14,6 +14,7 @@ use std::time::{Instant, SystemTime};
 use rustc_hash::FxHashMap;
 
 use super::conversation::{Entry, Way};
+use super::envelope::{self, Contents};
 use super::hello::{Control, Hello};
 use super::network::Network;
 use super::player::{Ending, Guest, Player, PlayerId};
@@ -161,8 +162,7 @@ impl<P: Protocol> Server<P> {
 
     /// Encodes the message once, however many get it. One of over 1 MiB dismisses those whom it was for.
     pub fn send_all(&mut self, to: impl IntoIterator<Item = PlayerId>, message: &P::ToClient) {
-        self.encoded.clear();
-        message.encode(&mut self.encoded);
+        envelope::wrap(message, &mut self.encoded);
         for id in to {
             let Some(to) = self.players.get(&id).and_then(|(_, peer)| self.connections.get_mut(peer)) else { continue };
             self.traffic.messages_out += 1;
@@ -296,15 +296,17 @@ fn decode<P: Protocol>(
     }
     let cost = rate_limit::cost(bytes);
     from.charge(cost, now)?;
-    match Control::recognise(bytes) {
-        Some(Control::Ping { number }) => Ok(Arrival::Ping(number, cost)),
-        Some(_) => Err("that message is one that only a server sends".to_owned()),
-        None => {
-            let message = P::ToServer::decode(bytes);
-            let entry = message.as_ref().map_or(Entry::PLAIN, |it| from.conversation.entry::<P>(|| it.describe()));
+    match envelope::open::<P::ToServer>(bytes) {
+        Ok(Contents::Game(message)) => {
+            let entry = from.conversation.entry::<P>(|| message.describe());
             from.conversation.log(Way::Receive, delivery, bytes, &entry);
-            let message = message.map_err(|cause| format!("that is not a {} message: {cause}", P::NAME))?;
             Ok(Arrival::Message(message, cost))
+        }
+        Ok(Contents::Control(Control::Ping { number })) => Ok(Arrival::Ping(number, cost)),
+        Ok(Contents::Control(_)) => Err("that message is one that only a server sends".to_owned()),
+        Err(cause) => {
+            from.conversation.log(Way::Receive, delivery, bytes, &Entry::PLAIN);
+            Err(format!("that is not a {} message: {cause}", P::NAME))
         }
     }
 }

@@ -10,12 +10,18 @@ use crate::transport::{Delivery, DisconnectReason, TransportKind, earliest};
 impl<P: Protocol> Client<P> {
     pub(super) fn disconnected(&mut self, reason: DisconnectReason) {
         self.peer = None;
-        match self.conversation.take() {
-            Some(conversation) => log::info!(target: self.who, conn = conversation.conn, reason:%; "close"),
-            None => log::info!(target: self.who, reason:%; "unreached"),
-        }
+        let reason = match self.conversation.take() {
+            Some(conversation) => {
+                log::info!(target: self.who, conn = conversation.conn, reason:%; "close");
+                reason
+            }
+            None => {
+                log::info!(target: self.who, reason:%; "unreached");
+                if reason == DisconnectReason::Local { reason } else { self.attempts.on_failed(reason) }
+            }
+        };
         match self.phase {
-            Phase::Connecting if !self.addresses.is_empty() => self.phase = Phase::Idle,
+            Phase::Connecting if self.attempts.has_more() => self.phase = Phase::Idle,
             Phase::Connecting | Phase::Greeting => self.end(Ending::NeverConnected(reason)),
             Phase::Closing if self.ending == Some(Ending::Left) => match reason {
                 DisconnectReason::Local if self.held.is_empty() => self.receipts.confirm_all(),
@@ -57,7 +63,7 @@ impl<P: Protocol> Client<P> {
 
     fn try_next_address(&mut self, now: Instant) -> Option<Instant> {
         self.phase = Phase::Connecting;
-        let address = self.addresses.pop_front().ok_or(io::ErrorKind::NotFound.into());
+        let address = self.attempts.start_next().ok_or(io::ErrorKind::NotFound.into());
         match address.and_then(|address| self.network().transport(self.transport()).connect(address, now)) {
             Ok(peer) => self.peer = Some(peer),
             Err(error) => self.disconnected(error.into()),
