@@ -2,6 +2,8 @@
 //!
 //! A tick earns a player one input. Ticks in which none had arrived stay earned, so a player whose packets were held
 //! up can catch up, while one who sends ten times as many only makes the queue longer.
+//!
+//! No two clocks agree, and a client's may be the faster. So while its inputs pile up, a hundred ticks earn one more.
 
 use std::collections::VecDeque;
 
@@ -11,6 +13,8 @@ use super::{InputNumber, MAX_UNACKNOWLEDGED};
 const CUSHION: usize = 2;
 /// After the server's own stall, this many more a tick clear the longest queue in a second.
 const MAX_EXTRA: usize = 2;
+/// One in this many is 1%: far more than a real clock is off by, and all that a cheat can gain.
+const CROWDED_TICKS_FOR_ONE_MORE: u32 = 100;
 
 /// One player's inputs at the server, waiting for their ticks.
 ///
@@ -34,11 +38,13 @@ pub struct InputQueue<Input> {
     earned: usize,
     /// Ticks that the server itself skipped.
     owed: usize,
+    /// Ticks at which the client was ahead, since those last earned an input.
+    crowded_ticks: u32,
 }
 
 impl<Input> Default for InputQueue<Input> {
     fn default() -> Self {
-        Self { waiting: VecDeque::new(), next: InputNumber(0), earned: 0, owed: 0 }
+        Self { waiting: VecDeque::new(), next: InputNumber(0), earned: 0, owed: 0, crowded_ticks: 0 }
     }
 }
 
@@ -55,14 +61,15 @@ impl<Input> InputQueue<Input> {
 
     /// The server has stalled, and skipped this many ticks. The inputs that piled up meanwhile are no cheating.
     ///
-    /// Give it [`super::FixedStep::skipped`] before each `tick`, or they stay queued, and the player lags for good.
+    /// Give it [`super::FixedStep::skipped`] before each `tick`, and they are applied within a second. Otherwise the
+    /// client's [`super::Predictor`] works them off, by slowing its player for some seconds.
     pub fn make_up_for(&mut self, skipped_ticks: u32) {
         self.owed = (self.owed + skipped_ticks as usize).min(MAX_UNACKNOWLEDGED);
     }
 
     /// Call it once a tick. Gives the inputs to apply: one as a rule, none if none has come, and two to catch up.
     pub fn tick(&mut self) -> impl Iterator<Item = (InputNumber, Input)> {
-        self.earned = (self.earned + 1).min(MAX_UNACKNOWLEDGED);
+        self.earned = (self.earned + 1 + self.allowance_for_drift()).min(MAX_UNACKNOWLEDGED);
         let wanted = if self.waiting.len() > CUSHION { 2 } else { 1 };
         let paid = wanted.min(self.earned).min(self.waiting.len());
         self.earned -= paid;
@@ -73,14 +80,22 @@ impl<Input> InputQueue<Input> {
         (first..).map(InputNumber).zip(self.waiting.drain(..count))
     }
 
+    fn allowance_for_drift(&mut self) -> usize {
+        if !self.is_ahead() {
+            return 0;
+        }
+        self.crowded_ticks = (self.crowded_ticks + 1) % CROWDED_TICKS_FOR_ONE_MORE;
+        usize::from(self.crowded_ticks == 0)
+    }
+
     /// Every input before this one has been applied.
     pub fn next_number(&self) -> InputNumber {
         self.next
     }
 
-    /// Whether the client's clock has run ahead of ours. It should then slow down, or its inputs wait ever longer.
+    /// Whether the client's clock has run ahead of ours. The queue makes up for 1% by itself.
     ///
-    /// Send this in each snapshot, for the client to pass a pace of 0.95 or 1 to [`super::FixedStep::set_pace`].
+    /// For more than that, send this in each snapshot, for the client to pass a pace of 0.95 or 1 to [`super::FixedStep::set_pace`].
     pub fn is_ahead(&self) -> bool {
         self.waiting.len() > CUSHION + self.earned + self.owed
     }
@@ -96,7 +111,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn inputs_are_applied_once_in_order_and_never_more_than_ticks(
+        fn inputs_are_applied_once_in_order_and_at_most_1_percent_faster_than_ticks(
             ticks in vec(vec((0..200u32, 0..100u32), 0..4), 0..200),
         ) {
             let (mut queue, mut applied) = (InputQueue::default(), 0);
@@ -108,7 +123,7 @@ mod tests {
                     prop_assert_eq!((number.0, input), (applied, applied));
                     applied += 1;
                 }
-                prop_assert!(applied <= tick && queue.waiting.len() <= MAX_UNACKNOWLEDGED);
+                prop_assert!(applied <= tick + tick / 100 && queue.waiting.len() <= MAX_UNACKNOWLEDGED);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The techniques of real-time games, one to a file. None of them touches a socket or reads a clock.
 
+mod backlog;
 mod bits;
 mod delta;
 mod determinism;

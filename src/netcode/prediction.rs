@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use super::backlog::Backlog;
+
 /// Counts a client's inputs from 0. At 30 a second it lasts for four years.
 ///
 /// ```
@@ -45,6 +47,7 @@ pub struct Predictor<State, Input> {
     pub state: State,
     pub(super) unacknowledged: VecDeque<Input>,
     oldest: InputNumber,
+    backlog: Backlog,
 }
 
 impl<State: Default, Input> Default for Predictor<State, Input> {
@@ -56,12 +59,14 @@ impl<State: Default, Input> Default for Predictor<State, Input> {
 impl<State, Input> Predictor<State, Input> {
     /// Starts from `state`, which the first snapshot will replace.
     pub fn new(state: State) -> Self {
-        Self { state, unacknowledged: VecDeque::new(), oldest: InputNumber(0) }
+        Self { state, unacknowledged: VecDeque::new(), oldest: InputNumber(0), backlog: Backlog::default() }
     }
 
     /// Ask before each `predict`. Standing still is better than dropping an input that has already been shown.
+    ///
+    /// For a few seconds after the server has stalled it may say no to one in three, until the lag has gone.
     pub fn has_room(&self) -> bool {
-        self.unacknowledged.len() < MAX_UNACKNOWLEDGED
+        self.unacknowledged.len() < self.backlog.room()
     }
 
     /// Applies `input` with `step`, the function that the server will use, and keeps it.
@@ -82,8 +87,11 @@ impl<State, Input> Predictor<State, Input> {
 
     /// The server has applied every input before `next`.
     pub fn acknowledge(&mut self, next: InputNumber) {
-        while self.oldest < next && self.unacknowledged.pop_front().is_some() {
-            self.oldest.0 += 1;
+        let confirmed = self.unacknowledged.len().min(next.0.saturating_sub(self.oldest.0) as usize);
+        if confirmed > 0 {
+            self.unacknowledged.drain(..confirmed);
+            self.oldest.0 += confirmed as u32;
+            self.backlog.on_confirmed(confirmed, self.unacknowledged.len());
         }
     }
 }

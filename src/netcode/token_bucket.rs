@@ -24,7 +24,12 @@ pub struct TokenBucket {
 impl TokenBucket {
     /// Starts full.
     pub fn new(burst: u32, per_second: u32, now: Instant) -> Self {
-        Self { burst: burst.into(), per_second: per_second.into(), left: burst.into(), counted_at: now }
+        Self::fractional(burst.into(), per_second.into(), now)
+    }
+
+    /// The same for less than one a second, or a burst of billions.
+    pub fn fractional(burst: f64, per_second: f64, now: Instant) -> Self {
+        Self { burst, per_second, left: burst, counted_at: now }
     }
 
     /// Takes `cost` if anything is left. The last one may overdraw, so that nothing is too large ever to pass.
