@@ -241,13 +241,16 @@ fn the_throttle_latches_only_where_keys_are_never_released() {
     let [up, down] = [KeyCode::Up, KeyCode::Down].map(ui::Input::Press);
     let after = |has_releases, inputs: &[ui::Input]| {
         let mut controls = Controls::default();
-        inputs.iter().for_each(|&input| DrivingKeys { has_releases }.input(input, &mut controls));
+        let mut keys = DrivingKeys::default();
+        keys.has_releases = has_releases;
+        inputs.iter().for_each(|&input| keys.input(input, &mut controls));
         controls.levers.throttle
     };
     assert_eq!(after(false, &[up, ui::Input::Press(KeyCode::Left), ui::Input::Press(KeyCode::Char(' '))]), Lever::Plus);
     assert_eq!([after(false, &[up, down]), after(false, &[up, down, down])], [Lever::Off, Lever::Minus]);
     assert_eq!(after(true, &[up, ui::Input::Release(KeyCode::Up)]), Lever::Off);
     assert_eq!(after(true, &[up, down, ui::Input::Release(KeyCode::Up)]), Lever::Minus);
+    assert_eq!(after(true, &[up, down, ui::Input::Release(KeyCode::Down)]), Lever::Plus);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use common::Playtest;
 use proptest::prelude::*;
-use socketlab::app::Bot;
+use socketlab::app::{Bot, Screen, ui};
 use socketlab::games::duel::bot::Sparrer;
 use socketlab::games::duel::client::DuelClient;
 use socketlab::games::duel::fighter::{Build, Input};
@@ -243,4 +243,21 @@ fn the_screen_has_both_views_the_strip_and_the_modes_at_any_size() {
         assert!(text.contains(part), "{part}\n{text}");
     }
     common::draw_at_every_size(&mut DuelScreen::default(), &sim);
+}
+
+#[test]
+fn a_held_key_takes_over_again_when_another_is_let_go() {
+    use crossterm::event::KeyCode::{Char, Down, Left, Right};
+
+    let mut sim = duel("perfect", Udp, Mode::Rollback, [false; 2], 1);
+    for tapped in [Down, Left, Char('d')] {
+        let mut screen = DuelScreen::default();
+        screen.set_key_releases(true);
+        for input in [ui::Input::Press(Right), ui::Input::Press(tapped), ui::Input::Release(tapped)] {
+            screen.input(input, sim.seat_mut(0));
+        }
+        assert_eq!(sim.client(0).controls.input(), Input::Right, "{tapped}");
+        screen.input(ui::Input::Release(Right), sim.seat_mut(0));
+        assert_eq!(sim.client(0).controls.input(), Input::Idle, "{tapped}");
+    }
 }

@@ -1,6 +1,7 @@
 //! The terminal, and the frame that every chapter's screen shares.
 
 pub mod frame;
+mod held_keys;
 #[cfg(unix)]
 pub mod job_control;
 mod keys;
@@ -11,6 +12,7 @@ mod terminal;
 mod text_field;
 pub mod theme;
 
+pub use held_keys::HeldKeys;
 pub use keys::wait_until_keys_are_free;
 pub use modes::Features;
 pub use terminal::{Terminal, ask_secret};

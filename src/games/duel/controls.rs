@@ -16,7 +16,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    /// `will_be_released` says whether a [`Self::release`] is going to follow.
+    /// `will_be_released` says whether a [`Self::hold`] of something else is going to follow.
     pub fn press(&mut self, input: Input, will_be_released: bool) {
         if !will_be_released {
             self.held = Input::Idle;
@@ -31,15 +31,9 @@ impl Controls {
         };
     }
 
-    /// For a bot, which decides each frame afresh.
+    /// For when a key is let go, and for a bot, which decides each frame afresh.
     pub fn hold(&mut self, input: Input) {
         self.held = input;
-    }
-
-    pub fn release(&mut self, input: Input) {
-        if self.held == input {
-            self.held = Input::Idle;
-        }
     }
 
     pub fn input(&self) -> Input {

@@ -16,7 +16,7 @@ use super::protocol::Mode;
 use super::rules::Duel;
 use super::scene::{self, Scene};
 use crate::app::ui::frame::{draw_heading, draw_notice};
-use crate::app::ui::{self, Features, theme};
+use crate::app::ui::{self, Features, HeldKeys, theme};
 use crate::app::{LocalPlayer, Screen, ScreenStyle, View};
 use crate::netcode::Side;
 
@@ -25,6 +25,7 @@ const FAST_CLOCK: f64 = 1.02;
 #[derive(Default)]
 pub struct DuelScreen {
     has_releases: bool,
+    held: HeldKeys,
     is_clock_fast: bool,
     is_sync_off: bool,
 }
@@ -44,6 +45,7 @@ impl Screen<DuelClient> for DuelScreen {
     }
 
     fn input(&mut self, input: ui::Input, LocalPlayer { client, net, .. }: &mut LocalPlayer<DuelClient>) {
+        self.held.note(input, self.has_releases);
         match input {
             ui::Input::Press(KeyCode::Char(key @ '1'..='3')) => {
                 client.choose_mode(Mode::ALL[key as usize - '1' as usize], net);
@@ -54,8 +56,10 @@ impl Screen<DuelClient> for DuelScreen {
             ui::Input::Press(key) => {
                 meaning(key).into_iter().for_each(|it| client.controls.press(it, self.has_releases))
             }
-            ui::Input::Release(key) => meaning(key).into_iter().for_each(|it| client.controls.release(it)),
-            ui::Input::Click(_) => {}
+            ui::Input::Release(key) if stance(key).is_some() => {
+                client.controls.hold(self.held.latest(stance).unwrap_or_default());
+            }
+            ui::Input::Release(_) | ui::Input::Click(_) => {}
         }
     }
 
@@ -93,6 +97,11 @@ impl Screen<DuelClient> for DuelScreen {
         frame.render_widget(Paragraph::new(table_lines(client)), table);
         frame.render_widget(Paragraph::new(note(client, bout)).wrap(Wrap { trim: true }), notes);
     }
+}
+
+/// What a key does for as long as it is down.
+fn stance(key: KeyCode) -> Option<Input> {
+    meaning(key).filter(|input| matches!(input, Input::Left | Input::Right | Input::Block))
 }
 
 fn meaning(key: KeyCode) -> Option<Input> {

@@ -16,7 +16,7 @@ use super::orders::{Cheat, Order};
 use super::protocol::{Actor, Weapon};
 use super::rules::{FULL_HEALTH, KNOCKOUTS_TO_WIN, STEP_TIME};
 use super::scene;
-use crate::app::ui::{Features, Input, frame, theme};
+use crate::app::ui::{Features, HeldKeys, Input, frame, theme};
 use crate::app::{LocalPlayer, Screen, ScreenStyle, View};
 use crate::multiplayer::Name;
 
@@ -28,6 +28,7 @@ const HOLD_TIME: Duration = Duration::from_millis(170);
 #[derive(Default)]
 pub struct DungeonScreen {
     key_releases: bool,
+    keys_down: HeldKeys,
     /// The way that is held down, and since when. Only a terminal that reports releases can know.
     held: Option<(Facing, Instant)>,
 }
@@ -48,20 +49,21 @@ impl Screen<DungeonClient> for DungeonScreen {
 
     fn input(&mut self, input: Input, you: &mut LocalPlayer<DungeonClient>) {
         let (now, client) = (you.net.now(), &mut you.client);
+        self.keys_down.note(input, self.key_releases);
+        let still_held = self.keys_down.latest(way_of);
+        if still_held != self.held.map(|(way, _)| way) {
+            self.held = still_held.map(|way| (way, now));
+        }
         match input {
             Input::Press(key) => {
                 let Some(order) = order_for(key, client) else { return };
-                if let (Order::Walk(way), true) = (order, self.key_releases) {
-                    self.held = self.held.filter(|&(held, _)| held == way).or(Some((way, now)));
-                }
                 // A held key repeats faster than anyone walks. Keeping each repeat would walk on after you let go.
                 let is_repeat = order == Order::Walk(client.facing);
                 if client.orders.wait_for(order, now) <= if is_repeat { STEP_TIME / 2 } else { STEP_TIME * 2 } {
                     client.orders.press(order);
                 }
             }
-            Input::Release(key) => self.held = self.held.filter(|&(held, _)| way_of(key) != Some(held)),
-            Input::Click(_) => {}
+            Input::Release(_) | Input::Click(_) => {}
         }
     }
 

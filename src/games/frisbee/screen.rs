@@ -15,7 +15,7 @@ use super::rules::{Course, Key, Keys};
 use super::scene;
 use super::score_file::TABLE_SIZE;
 use crate::app::ui::frame::draw_notice;
-use crate::app::ui::{Features, Input, theme};
+use crate::app::ui::{Features, HeldKeys, Input, theme};
 use crate::app::{GameClient, LocalPlayer, Screen, ScreenStyle, View};
 
 /// About where people start to feel that the controls lag.
@@ -26,6 +26,7 @@ const TABLE_ROWS: usize = TABLE_SIZE / 3;
 #[derive(Default)]
 pub struct FrisbeeScreen {
     key_releases: bool,
+    held: HeldKeys,
     shows_table: bool,
 }
 
@@ -45,6 +46,7 @@ impl Screen<FrisbeeClient> for FrisbeeScreen {
     fn input(&mut self, input: Input, you: &mut LocalPlayer<FrisbeeClient>) {
         let LocalPlayer { client, net, .. } = you;
         let (Input::Press(code) | Input::Release(code)) = input else { return };
+        self.held.note(input, self.key_releases);
         // The first run also starts with a thrust. Later ones do not, or your last tap would skip the result.
         if key_of(code) == Some(Key::Up) && client.update.phase == Phase::Ready && !client.is_busy() {
             client.start(net);
@@ -56,7 +58,11 @@ impl Screen<FrisbeeClient> for FrisbeeScreen {
             }
             (Input::Press(KeyCode::Char('t')), _) => self.shows_table = !self.shows_table,
             (Input::Press(_), Some(key)) if !self.key_releases => client.tap(key, net),
-            (_, Some(key)) => client.set_key(key, matches!(input, Input::Press(_)), net),
+            // Each has two keys, and is down while either is.
+            (_, Some(key)) => {
+                let held = self.held.latest(|code| key_of(code).filter(|&held| held == key));
+                client.set_key(key, held.is_some(), net);
+            }
             _ => {}
         }
     }

@@ -7,7 +7,7 @@ use crossterm::event::KeyCode;
 
 use super::controls::Controls;
 use super::rules::Lever;
-use crate::app::ui::Input;
+use crate::app::ui::{HeldKeys, Input};
 
 /// Long enough to last until a held key repeats, and short enough to aim with.
 const INPUTS_A_TAP: u32 = 2;
@@ -15,6 +15,7 @@ const INPUTS_A_TAP: u32 = 2;
 #[derive(Default)]
 pub struct DrivingKeys {
     pub has_releases: bool,
+    held: HeldKeys,
 }
 
 enum Key {
@@ -25,10 +26,11 @@ enum Key {
 }
 
 impl DrivingKeys {
-    pub fn input(&self, input: Input, controls: &mut Controls) {
+    pub fn input(&mut self, input: Input, controls: &mut Controls) {
+        self.held.note(input, self.has_releases);
         match input {
             Input::Press(code) => meaning(code).into_iter().for_each(|key| self.press(key, controls)),
-            Input::Release(code) => meaning(code).into_iter().for_each(|key| release(key, controls)),
+            Input::Release(code) => meaning(code).into_iter().for_each(|key| self.release(key, controls)),
             Input::Click(_) => {}
         }
     }
@@ -47,16 +49,28 @@ impl DrivingKeys {
             Key::KeepFiring => controls.keeps_firing = !controls.keeps_firing,
         }
     }
+
+    /// Its opposite may still be down, and then takes over.
+    fn release(&self, key: Key, controls: &mut Controls) {
+        match key {
+            Key::Throttle(_) => controls.levers.throttle = self.held.latest(throttle_of).unwrap_or(Lever::Off),
+            Key::Turn(way) => match self.held.latest(turn_of) {
+                Some(held) => controls.turn(held, None),
+                None if controls.levers.turn == way => controls.turn(way, Some(1)),
+                None => {}
+            },
+            Key::Fire => controls.keeps_firing = false,
+            Key::KeepFiring => {}
+        }
+    }
 }
 
-/// Letting go of one key must not undo its opposite, which may have been pressed since.
-fn release(key: Key, controls: &mut Controls) {
-    match key {
-        Key::Throttle(way) if controls.levers.throttle == way => controls.levers.throttle = Lever::Off,
-        Key::Turn(way) if controls.levers.turn == way => controls.turn(way, Some(1)),
-        Key::Fire => controls.keeps_firing = false,
-        _ => {}
-    }
+fn throttle_of(code: KeyCode) -> Option<Lever> {
+    if let Key::Throttle(way) = meaning(code)? { Some(way) } else { None }
+}
+
+fn turn_of(code: KeyCode) -> Option<Lever> {
+    if let Key::Turn(way) = meaning(code)? { Some(way) } else { None }
 }
 
 fn meaning(code: KeyCode) -> Option<Key> {
