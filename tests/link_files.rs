@@ -115,7 +115,7 @@ proptest! {
     #[test]
     fn any_text_is_a_script_or_names_one_of_its_lines(text in "(([0-9.]{1,3} ?(ms|s|min|) (up |down |)(lan|loss=[0-9]%|x)|#\\PC{0,5}|\\PC{0,5})(\n|\r\n)){0,4}") {
         match text.parse::<Script>() {
-            Ok(script) => prop_assert!(script.0.is_sorted_by_key(|(at, _)| *at)),
+            Ok(script) => prop_assert!(script.changes().is_sorted_by_key(|(at, _)| at)),
             Err(socketlab::link::FileError::BadLine { number, .. }) => prop_assert!(number <= text.lines().count()),
             Err(_) => prop_assert!(text.lines().all(|line| line.split('#').next().unwrap().trim().is_empty())),
         }

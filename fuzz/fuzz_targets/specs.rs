@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     round_trip::<ServerAddress>(text);
     round_trip::<Name>(text);
     let (script, trace) = (text.parse::<Script>().unwrap_or_default(), text.parse::<Trace>().ok());
-    if trace.is_some() || !script.0.is_empty() {
+    if trace.is_some() || !script.is_empty() {
         let sim = Sim::new(LinkSpec::default(), 1);
         sim.follow(&Link { script, traces: [trace, None], ..Link::default() });
         let mut client = sim.udp(Config::with_timeout(Duration::ZERO));

@@ -12,19 +12,16 @@ pub enum FileError {
     Empty(&'static str),
 }
 
-/// Reads each entry with `parse`, which is also given the one before it.
-pub(super) fn parse_each<T>(
-    text: &str,
-    parse: impl Fn(&str, Option<&T>) -> Result<T, String>,
-) -> Result<Vec<T>, FileError> {
-    let mut entries = Vec::new();
-    for (line, number) in text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).zip(1..) {
-        let entry = match line.split_once('#').map_or(line, |(entry, _comment)| entry).trim() {
+/// Hands each entry to `take`, whose error gets the line's number.
+pub(super) fn for_each_entry(text: &str, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<(), FileError> {
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (line, number) in lines.zip(1..) {
+        let taken = match line.split_once('#').map_or(line, |(entry, _comment)| entry).trim() {
             "" => continue,
             long if long.len() > MAX_LINE_BYTES => Err(format!("it is over {MAX_LINE_BYTES} bytes long")),
-            entry => parse(entry, entries.last()),
+            entry => take(entry),
         };
-        entries.push(entry.map_err(|cause| FileError::BadLine { number, cause })?);
+        taken.map_err(|cause| FileError::BadLine { number, cause })?;
     }
-    Ok(entries)
+    Ok(())
 }

@@ -1,8 +1,7 @@
 //! A link with two directions that may differ and change, and where it has got to. No I/O and no clock.
 
-use std::collections::VecDeque;
 use std::fmt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::trace::Playback;
 use super::{Change, Direction, LinkSpec, Script, Trace};
@@ -55,7 +54,7 @@ impl fmt::Display for Link {
         for (direction, trace) in Direction::BOTH.iter().zip(&self.traces) {
             trace.iter().try_for_each(|trace| write!(f, "; {direction} {trace}"))?;
         }
-        f.write_str(if self.script.0.is_empty() { "" } else { "; a script" })
+        f.write_str(if self.script.is_empty() { "" } else { "; a script" })
     }
 }
 
@@ -76,7 +75,9 @@ impl From<LinkSpec> for Conditions {
 #[derive(Debug)]
 pub(crate) struct Schedule {
     pub ways: [Conditions; 2],
-    changes: VecDeque<(Instant, Change)>,
+    start: Instant,
+    next: Option<(Duration, Change)>,
+    after_that: Script,
 }
 
 impl Schedule {
@@ -85,8 +86,8 @@ impl Schedule {
             spec: link.specs[way],
             playback: link.traces[way].clone().map(|trace| Playback::new(trace, start)),
         });
-        let mut schedule =
-            Self { ways, changes: link.script.0.iter().map(|&(at, change)| (start + at, change)).collect() };
+        let mut script = link.script.clone();
+        let mut schedule = Self { ways, start, next: script.take_next(), after_that: script };
         schedule.advance(start);
         schedule
     }
@@ -103,14 +104,16 @@ impl Schedule {
 
     /// Makes the changes that are due, and returns whether any was.
     pub fn advance(&mut self, now: Instant) -> bool {
-        let before = self.changes.len();
-        while let Some((_, change)) = self.changes.pop_front_if(|(at, _)| *at <= now) {
+        let mut has_changed = false;
+        while let Some((_, change)) = self.next.filter(|&(at, _)| self.start + at <= now) {
             self.apply(change);
+            self.next = self.after_that.take_next();
+            has_changed = true;
         }
-        self.changes.len() < before
+        has_changed
     }
 
     pub fn next_change(&self) -> Option<Instant> {
-        self.changes.front().map(|&(at, _)| at)
+        self.next.map(|(at, _)| self.start + at)
     }
 }

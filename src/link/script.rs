@@ -8,6 +8,7 @@
 //! ```
 
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::lines::{self, FileError};
@@ -32,29 +33,75 @@ impl FromStr for Change {
     }
 }
 
-/// Changes in the order of their times, which count from the start.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Script(pub Vec<(Duration, Change)>);
+/// Changes in the order of their times, which count from the start. A clone shares them.
+///
+/// It stays text, and each line is read again when its time nears. Parsed, a long one would take many times the memory.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    text: Arc<str>,
+    /// Where the lines that are still to come begin.
+    position: usize,
+    /// Added to each time but zero.
+    postponed_by: Duration,
+}
+
+impl Script {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// Each change with its time.
+    pub fn changes(&self) -> impl Iterator<Item = (Duration, Change)> + use<> {
+        let mut rest = self.clone();
+        std::iter::from_fn(move || rest.take_next())
+    }
+
+    /// The same changes, all this much later but for those at the very start.
+    pub fn postponed(&self, by: Duration) -> Self {
+        Self { postponed_by: self.postponed_by + by, ..self.clone() }
+    }
+
+    pub(super) fn take_next(&mut self) -> Option<(Duration, Change)> {
+        let line = self.text[self.position..].lines().next()?;
+        self.position += line.len() + "\n".len();
+        let (time, change) = parse_line(line).expect("it was checked when the script was made");
+        Some((if time.is_zero() { time } else { time + self.postponed_by }, change))
+    }
+}
+
+impl PartialEq for Script {
+    fn eq(&self, other: &Self) -> bool {
+        self.changes().eq(other.changes())
+    }
+}
 
 impl FromStr for Script {
     type Err = FileError;
 
     fn from_str(text: &str) -> Result<Self, FileError> {
-        let changes = lines::parse_each(text, |line, before| {
-            let (time, change) = split_time(line).ok_or_else(|| {
-                format!("{line:?} must start with a time of up to 24 hours and its unit, as in 2s, 1500ms or 3min")
-            })?;
-            if let Some((before, _)) = before.filter(|(before, _)| time < *before) {
+        let mut checked = String::new();
+        let mut before = Duration::ZERO;
+        lines::for_each_entry(text, |line| {
+            let (time, _) = parse_line(line)?;
+            if time < before {
                 return Err(format!("{time:?} comes after {before:?}; each time counts from the start"));
             }
-            Ok((time, change.parse::<Change>().map_err(|error| error.to_string())?))
+            before = time;
+            checked.extend([line, "\n"]);
+            Ok(())
         })?;
-        if changes.is_empty() {
-            Err(FileError::Empty("it has no line such as `2s loss=100%`"))
-        } else {
-            Ok(Self(changes))
+        if checked.is_empty() {
+            return Err(FileError::Empty("it has no line such as `2s loss=100%`"));
         }
+        Ok(Self { text: checked.into(), ..Self::default() })
     }
+}
+
+fn parse_line(line: &str) -> Result<(Duration, Change), String> {
+    let (time, change) = split_time(line).ok_or_else(|| {
+        format!("{line:?} must start with a time of up to 24 hours and its unit, as in 2s, 1500ms or 3min")
+    })?;
+    Ok((time, change.parse::<Change>().map_err(|error| error.to_string())?))
 }
 
 fn first_word(text: &str) -> (&str, &str) {

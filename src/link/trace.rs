@@ -60,12 +60,16 @@ impl FromStr for Trace {
     type Err = FileError;
 
     fn from_str(text: &str) -> Result<Self, FileError> {
-        let times = lines::parse_each(text, |line, before| match (line.parse::<u32>(), before) {
-            (Err(_), _) => Err(format!("{line:?} is not a whole number of milliseconds from 0 to {}", u32::MAX)),
-            (Ok(time), Some(&before)) if time < before => {
-                Err(format!("{time} comes after {before}; times must not go back"))
+        let mut times = Vec::<u32>::new();
+        lines::for_each_entry(text, |line| {
+            let Ok(time) = line.parse() else {
+                return Err(format!("{line:?} is not a whole number of milliseconds from 0 to {}", u32::MAX));
+            };
+            if let Some(before) = times.last().filter(|&&before| time < before) {
+                return Err(format!("{time} comes after {before}; times must not go back"));
             }
-            (Ok(time), _) => Ok(time),
+            times.push(time);
+            Ok(())
         })?;
         match times.last() {
             Some(1..) => Ok(Self(times.into())),

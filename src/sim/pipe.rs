@@ -14,6 +14,8 @@ pub struct Pipe {
     pub ways: [Way; 2],
     /// When each side learns of the connection.
     pub opens_at: [Instant; 2],
+    /// How many of its ends still have it, in use or waiting to be accepted.
+    pub holders: u8,
 }
 
 pub struct Way {
@@ -28,7 +30,7 @@ impl Pipe {
         let models = [CLIENT, SERVER].map(|side| StreamModel::under(&link[side], &link[1 - side], seeds[side]));
         let accepted_at = now + link[CLIENT].spec.delay;
         let opens_at = [accepted_at + link[SERVER].spec.delay, accepted_at];
-        Self { ways: models.map(|model| Way { model, arrived: Vec::new(), end: None }), opens_at }
+        Self { ways: models.map(|model| Way { model, arrived: Vec::new(), end: None }), opens_at, holders: 1 }
     }
 
     pub fn set_conditions(&mut self, [up, down]: &[Conditions; 2]) {

@@ -45,7 +45,11 @@ impl Streams for SimStreams {
     }
 
     fn stop_listening(&mut self) {
-        self.listening.take().and_then(|port| self.sim.world().backlogs.remove(&port));
+        let mut world = self.sim.world();
+        let never_accepted = self.listening.take().and_then(|port| world.backlogs.remove(&port));
+        for client_port in never_accepted.unwrap_or_default() {
+            world.let_go_of_pipe(client_port);
+        }
     }
 
     fn accept(&mut self, slot: usize) -> io::Result<(SimStream, SocketAddr)> {
@@ -60,11 +64,12 @@ impl Streams for SimStreams {
 
     fn connect(&mut self, slot: usize, server: SocketAddr) -> io::Result<SimStream> {
         let world = &mut *self.sim.world();
-        let client_port = world.fresh_port();
+        let client_port = world.fresh_port()?;
         let seeds = [world.fresh_seed(), world.fresh_seed()];
-        let pipe = Pipe::new(&world.schedule.ways, seeds, world.now);
-        world.pipes.insert(client_port, pipe);
         let taken = world.backlogs.get_mut(&server.port()).map(|backlog| backlog.push_back(client_port));
+        let mut pipe = Pipe::new(&world.schedule.ways, seeds, world.now);
+        pipe.holders += u8::from(taken.is_some());
+        world.pipes.insert(client_port, pipe);
         self.slots.insert((client_port, CLIENT), slot);
         Ok(SimStream { sim: self.sim.clone(), client_port, side: CLIENT, server_port: taken.map(|()| server.port()) })
     }
@@ -77,7 +82,7 @@ impl Streams for SimStreams {
         found(Ready::Listener);
         let world = self.sim.world();
         for (&(port, side), &slot) in &self.slots {
-            let Pipe { ways, opens_at } = &world.pipes[&port];
+            let Pipe { ways, opens_at, .. } = &world.pipes[&port];
             found(Ready::Stream {
                 slot,
                 readable: ways[1 - side].is_readable(),
@@ -90,7 +95,7 @@ impl Streams for SimStreams {
 impl SimStream {
     fn with_way<T>(&self, writer: usize, call: impl FnOnce(&mut Way, Instant) -> T) -> T {
         let world = &mut *self.sim.world();
-        call(&mut world.pipes.get_mut(&self.client_port).expect("pipes are never removed").ways[writer], world.now)
+        call(&mut world.pipes.get_mut(&self.client_port).expect("a stream holds its pipe").ways[writer], world.now)
     }
 }
 
@@ -140,5 +145,12 @@ impl Stream for SimStream {
 impl Drop for SimStream {
     fn drop(&mut self) {
         self.shut_down();
+        self.sim.world().let_go_of_pipe(self.client_port);
+    }
+}
+
+impl Drop for SimStreams {
+    fn drop(&mut self) {
+        self.stop_listening();
     }
 }

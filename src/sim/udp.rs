@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 
-use super::world::{Inbox, Sim, address_of};
+use super::world::{Inbox, Path, Sim, address_of};
 use crate::link::{Direction, LinkQueue};
 use crate::transport::udp::{IP_AND_UDP_HEADERS, Sockets};
 
@@ -53,11 +53,12 @@ impl Sockets for SimSockets {
         let (Some(ends), now) = (world.leave(port, to, datagram), world.now) else { return Ok(()) };
         if !world.paths.contains_key(&ends) {
             let seed = world.fresh_seed();
-            let path = LinkQueue::under(&world.schedule.ways[direction as usize], seed);
-            world.paths.insert(ends, (direction, path));
+            let queue = LinkQueue::under(&world.schedule.ways[direction as usize], seed);
+            world.paths.insert(ends, Path { direction, queue, last_used: now });
         }
-        world.paths.entry(ends).and_modify(|(_, path)| {
-            path.push(now, IP_AND_UDP_HEADERS + datagram.len(), datagram.to_vec());
+        world.paths.entry(ends).and_modify(|path| {
+            path.queue.push(now, IP_AND_UDP_HEADERS + datagram.len(), datagram.to_vec());
+            path.last_used = now;
         });
         Ok(())
     }
@@ -77,5 +78,14 @@ impl Sockets for SimSockets {
             .iter()
             .filter(|(_, (port, _))| world.inboxes.get(port).is_some_and(|inbox| !inbox.datagrams.is_empty()));
         waiting.for_each(|(&socket, _)| found(socket));
+    }
+}
+
+impl Drop for SimSockets {
+    fn drop(&mut self) {
+        let mut world = self.sim.world();
+        for (port, _) in self.ports.values() {
+            world.inboxes.remove(port);
+        }
     }
 }

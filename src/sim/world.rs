@@ -3,12 +3,18 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::pipe::Pipe;
 use crate::link::{Direction, Link, LinkQueue, LinkSpec, Router, Schedule, TurnedAway};
 use crate::transport::earliest;
+
+/// A path that has carried nothing for this long is forgotten. Any connection on it has a heartbeat sooner.
+const PATH_IDLE: Duration = Duration::from_secs(15);
+/// What a bind to port 0 gets.
+const FREE_PORTS: RangeInclusive<u16> = 10_001..=u16::MAX;
 
 /// One pretend machine and its clock. Only the port of an address matters on it, unless you [add homes](Self::add_home).
 /// A clone is the same machine.
@@ -48,7 +54,12 @@ pub struct Passage {
     pub fate: Result<(), TurnedAway>,
 }
 
-type Path = (Direction, LinkQueue<Vec<u8>>);
+/// One direction between two UDP ports.
+pub(super) struct Path {
+    pub direction: Direction,
+    pub queue: LinkQueue<Vec<u8>>,
+    pub last_used: Instant,
+}
 
 pub(super) struct World {
     pub start: Instant,
@@ -83,7 +94,7 @@ impl Sim {
             now,
             schedule,
             next_seed,
-            last_port: 10_000,
+            last_port: *FREE_PORTS.end(),
             paths,
             inboxes,
             pipes,
@@ -123,7 +134,7 @@ impl Sim {
     pub fn next_deadline(&self) -> Option<Instant> {
         let world = self.world();
         let streams = world.pipes.values().map(|pipe| pipe.next_deadline(world.now));
-        let datagrams = world.paths.values().map(|(_, path)| path.next_deadline());
+        let datagrams = world.paths.values().map(|path| path.queue.next_deadline());
         earliest(
             datagrams
                 .chain(streams)
@@ -138,10 +149,11 @@ impl Sim {
         let now = world.now;
         world.has_local_arrival = false;
         let mut arrivals = Vec::new();
-        for (&ends, (_, path)) in &mut world.paths {
-            arrivals.extend(std::iter::from_fn(|| path.pop(now)).map(|datagram| (ends, datagram)));
+        for (&ends, path) in &mut world.paths {
+            arrivals.extend(std::iter::from_fn(|| path.queue.pop(now)).map(|datagram| (ends, datagram)));
         }
         arrivals.into_iter().for_each(|((from, to), datagram)| world.arrive(from, to, datagram));
+        world.paths.retain(|_, path| now < path.last_used + PATH_IDLE || path.queue.next_deadline().is_some());
         world.pipes.values_mut().for_each(|pipe| pipe.advance_to(now));
         if world.schedule.advance(now) {
             world.apply_conditions();
@@ -149,7 +161,8 @@ impl Sim {
     }
 
     pub(super) fn world(&self) -> MutexGuard<'_, World> {
-        self.world.lock().unwrap()
+        // Sockets come here as they are dropped, and a second panic would hide the first.
+        self.world.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn at(&self, place: Place) -> Self {
@@ -160,7 +173,7 @@ impl Sim {
 impl World {
     fn apply_conditions(&mut self) {
         let ways = &self.schedule.ways;
-        self.paths.values_mut().for_each(|(direction, path)| path.set_conditions(&ways[*direction as usize]));
+        self.paths.values_mut().for_each(|path| path.queue.set_conditions(&ways[path.direction as usize]));
         self.pipes.values_mut().for_each(|pipe| pipe.set_conditions(ways));
     }
 
@@ -169,15 +182,29 @@ impl World {
         self.next_seed
     }
 
-    pub fn fresh_port(&mut self) -> u16 {
-        self.last_port += 1;
-        self.last_port
+    /// The next that is free, going round.
+    pub fn fresh_port(&mut self) -> io::Result<u16> {
+        let later = (self.last_port..=*FREE_PORTS.end()).skip(1);
+        let is_free = |port: &u16| {
+            !self.pipes.contains_key(port) && !self.inboxes.contains_key(port) && !self.backlogs.contains_key(port)
+        };
+        self.last_port = later.chain(FREE_PORTS).find(is_free).ok_or(io::ErrorKind::AddrNotAvailable)?;
+        Ok(self.last_port)
+    }
+
+    /// When both ends have let go, nobody can read what is left in it.
+    pub fn let_go_of_pipe(&mut self, client_port: u16) {
+        let Some(pipe) = self.pipes.get_mut(&client_port) else { return };
+        pipe.holders -= 1;
+        if pipe.holders == 0 {
+            self.pipes.remove(&client_port);
+        }
     }
 
     /// The port for a bind to `wanted`, where 0 means any.
     pub fn port_for(&mut self, wanted: u16, is_taken: bool) -> io::Result<u16> {
         match wanted {
-            0 => Ok(self.fresh_port()),
+            0 => self.fresh_port(),
             _ if is_taken => Err(io::ErrorKind::AddrInUse.into()),
             port => Ok(port),
         }

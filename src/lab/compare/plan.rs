@@ -83,7 +83,7 @@ impl Plan {
             for first in (0..self.runs).step_by(at_once) {
                 let mut link = self.link_at(loss).with_seed(Some(self.seed.wrapping_add((first as u64) << 32)));
                 // A script counts from the start of the measuring, and what it sets at 0 is warmed up on too.
-                link.script.0.iter_mut().filter(|(at, _)| !at.is_zero()).for_each(|(at, _)| *at += WARM_UP);
+                link.script = link.script.postponed(WARM_UP);
                 batches.push(Batch { loss, link, runs: first..self.runs.min(first + at_once) });
             }
         }

@@ -94,7 +94,7 @@ pub fn judge(plan: &Plan, rows: &[RowFigures]) -> Verdict {
 fn usual_stall(plan: &Plan, loss: f64) -> f64 {
     let link = plan.link_at(loss);
     let is_steady =
-        link.specs.iter().all(|spec| spec.loss == 0.0) && link.traces == [None, None] && link.script.0.is_empty();
+        link.specs.iter().all(|spec| spec.loss == 0.0) && link.traces == [None, None] && link.script.is_empty();
     let overdue = (3 * plan.transit() + RETRANSMIT_TIMEOUT).saturating_sub(plan.deadline);
     let per_second = plan.traffic[0].per_second.max(plan.traffic[1].per_second);
     if is_steady { 1.0 } else { overdue.as_secs_f64() * per_second + link.specs[0].burst.max(link.specs[1].burst) }
