@@ -66,6 +66,13 @@ fn with_no_server_it_says_so_once() {
 }
 
 #[test]
+fn a_secure_server_is_named_as_one() {
+    let (_server, address) = Program::server("ch03 --secure");
+    let run = Program::start(&format!("check ch03 {address}")).finish().assert_failed("1 failed, so");
+    assert!(run.stdout.contains("this server is secure") && run.stdout.contains("12-secure.md"), "{}", run.stdout);
+}
+
+#[test]
 fn it_catches_tcp_echo_mistakes() {
     let cases = [
         (ReadsOnce, "split-writes"),

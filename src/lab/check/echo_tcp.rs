@@ -1,8 +1,5 @@
 //! Checks for chapter 1: a TCP echo server.
 
-use std::io::Write;
-use std::time::Duration;
-
 use super::probe::{Tcp, pattern, show};
 use super::verdict::{Check, Target, Verdict};
 
@@ -63,15 +60,9 @@ pub fn checks() -> Vec<Check> {
             "reset",
             "outlives a client that is killed",
             (PAGE, "one client's error must end only that client"),
-            |target| {
-                let mut killed = Tcp::connect(target)?;
-                exchange(&mut killed, b"hello")?;
-                killed.write(b"never read")?;
-                killed.reset();
-                // A server that dies of it may still serve one more before it does.
-                (0..3).try_for_each(|_| exchange(&mut Tcp::connect(target)?, b"after another client's reset"))
-            },
-        ),
+            reset,
+        )
+        .within(10),
     ]
 }
 
@@ -108,14 +99,22 @@ fn several_clients(target: Target) -> Verdict {
 
 fn slow_reader(target: Target) -> Verdict {
     let (mut slow, bytes) = (Tcp::connect(target)?, pattern(FLOOD));
-    // Write without reading, until the server has taken nothing for a while.
-    let (mut sent, _) = (0, slow.stream.set_write_timeout(Some(Duration::from_millis(200))));
-    while let (Some(_), Ok(count @ 1..)) = (target.time_left(), slow.stream.write(&bytes[sent..])) {
-        sent += count;
-    }
-    slow.sent = format!("{sent} bytes, without reading any until the end");
+    let sent = slow.flood(&bytes);
     let mut other = Tcp::connect(target.within(super::verdict::TIMEOUT))?;
     exchange(&mut other, b"while another client is not reading")?;
     slow.half_close();
     expect_echo(&mut slow, &bytes[..sent])
+}
+
+/// The server meets one reset in a read, and one in a write.
+fn reset(target: Target) -> Verdict {
+    let mut killed = Tcp::connect(target)?;
+    exchange(&mut killed, b"hello")?;
+    killed.write(b"never read")?;
+    killed.reset();
+    let mut killed = Tcp::connect(target)?;
+    killed.flood(&pattern(FLOOD));
+    killed.reset();
+    // A server that dies of it may still serve one more before it does.
+    (0..3).try_for_each(|_| exchange(&mut Tcp::connect(target)?, b"after another client's reset"))
 }

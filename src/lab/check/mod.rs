@@ -1,6 +1,6 @@
 //! `socketlab check`: tests a server that a learner wrote, in any language, from the outside.
 //!
-//! It uses plain blocking sockets and none of the project's own transports, so it tests the documented bytes and
+//! It uses plain sockets and none of the project's own transports, so it tests the documented bytes and
 //! not agreement with our code.
 
 mod chat;
@@ -14,6 +14,7 @@ mod runner;
 mod stop_and_wait;
 mod table;
 mod tictactoe;
+mod timed_stream;
 mod turn_clock;
 mod verdict;
 

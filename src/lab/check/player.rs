@@ -5,11 +5,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use socket2::SockRef;
 
 use super::probe::{Tcp, show};
-use super::verdict::{Lesson, TIMEOUT, Target, Verdict};
+use super::verdict::{Lesson, SECURE, TIMEOUT, Target, Verdict};
 use crate::multiplayer::text::printable;
 use crate::transport::MAX_MESSAGE;
+use crate::transport::tcp::CODE_NEEDED;
 
 pub const HELLO: &str = "docs/wire/hello.md";
 pub const FIRST_STEP: Lesson =
@@ -100,7 +102,8 @@ impl Player {
 
     /// From now on it sends heartbeats, as a server would rightly take it for gone otherwise.
     pub fn keep_alive(&mut self) -> Verdict {
-        let mut stream = self.tcp.stream.try_clone().map_err(|error| self.tcp.failure("a second handle", error))?;
+        let stream = SockRef::from(&self.tcp.stream.socket).try_clone();
+        let mut stream = stream.map_err(|error| self.tcp.failure("a second handle", error))?;
         let (stop, stopped) = mpsc::channel();
         self.heartbeats = Some(stop);
         std::thread::spawn(move || {
@@ -115,6 +118,9 @@ impl Player {
     pub fn next_frame(&mut self) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
         self.tcp.fill(&mut bytes, 4)?;
+        if bytes == CODE_NEEDED {
+            return Err(SECURE.to_owned());
+        }
         let length = u32::from_be_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) as usize;
         if length > MAX_MESSAGE {
             return Err(format!("{}, which as a big-endian length is {length}", show(&bytes)));

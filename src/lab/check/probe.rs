@@ -1,12 +1,13 @@
 //! Sockets that remember what they sent, and give up when the check's time is up.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream, UdpSocket};
+use std::io::{self, ErrorKind};
+use std::net::{Shutdown, UdpSocket};
 use std::time::{Duration, Instant};
 
 use socket2::SockRef;
 
+use super::timed_stream::TimedStream;
 use super::verdict::{Failure, Lesson, Target, Verdict};
 use crate::multiplayer::text::Quoted;
 use crate::transport::socket::client_address;
@@ -15,6 +16,8 @@ use crate::transport::socket::client_address;
 const GAP: Duration = Duration::from_millis(5);
 /// How long a closing probe waits for the server to close too, so that the next check starts clean.
 const CLOSING: Duration = Duration::from_millis(250);
+/// A server that takes nothing for this long has stopped reading.
+const STUCK: Duration = Duration::from_millis(200);
 pub const NO_SERVER: Lesson = ("docs/check.md", "start the server first, and see that an earlier check did not end it");
 pub const REFUSED: &str = "a refusal: nothing is listening there. Is the server running?";
 pub const TIME_RAN_OUT: &str = "nothing, before the time ran out";
@@ -69,16 +72,8 @@ fn explain_udp(error: &io::Error) -> String {
     if error.kind() == ErrorKind::ConnectionReset { REFUSED.to_owned() } else { explain(error) }
 }
 
-/// macOS refuses every option once both directions are shut. No call on such a socket waits, so none is needed.
-fn unless_shut(set_option: io::Result<()>) -> io::Result<()> {
-    match set_option {
-        Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(()),
-        result => result,
-    }
-}
-
 pub struct Tcp {
-    pub stream: TcpStream,
+    pub stream: TimedStream,
     pub target: Target,
     /// What to report as sent.
     pub sent: String,
@@ -86,9 +81,9 @@ pub struct Tcp {
 
 impl Tcp {
     pub fn connect(target: Target) -> Verdict<Self> {
-        let stream = TcpStream::connect_timeout(&target.address, target.time_left().unwrap_or(GAP));
+        let stream = TimedStream::connect(target.address, target.time_left().unwrap_or(GAP));
         let sent = format!("a TCP connect to {}", target.address);
-        match stream.and_then(|stream| unless_shut(stream.set_nodelay(true)).map(|()| stream)) {
+        match stream {
             Ok(stream) => Ok(Self { stream, target, sent }),
             Err(error) => Err(Failure::new(&sent, "a connection", explain(&error)).explained_by(NO_SERVER)),
         }
@@ -102,13 +97,22 @@ impl Tcp {
         self.sent = show(bytes);
         let mut rest = bytes;
         while !rest.is_empty() {
-            let left = self.target.time_left().ok_or(io::Error::from(ErrorKind::TimedOut));
-            let written = left
-                .and_then(|left| unless_shut(self.stream.set_write_timeout(Some(left))))
-                .and_then(|()| self.stream.write(rest));
+            let written = self.stream.write(rest, self.target.deadline);
             rest = &rest[written.map_err(|error| self.failure("the server to read it", explain(&error)))?..];
         }
         Ok(())
+    }
+
+    /// Writes without reading, until the server has taken nothing for a while. Returns how much it took.
+    pub fn flood(&mut self, bytes: &[u8]) -> usize {
+        let mut sent = 0;
+        while sent < bytes.len()
+            && let Ok(count) = self.stream.write(&bytes[sent..], self.target.within(STUCK).deadline)
+        {
+            sent += count;
+        }
+        self.sent = format!("{sent} bytes, without reading any");
+        sent
     }
 
     pub fn write_byte_by_byte(&mut self, bytes: &[u8]) -> Verdict {
@@ -119,12 +123,12 @@ impl Tcp {
 
     pub fn half_close(&mut self) {
         self.sent += ", and then a shutdown of the writing half";
-        let _ = self.stream.shutdown(Shutdown::Write);
+        let _ = self.stream.socket.shutdown(Shutdown::Write);
     }
 
     /// Closes with a reset, as when a program is killed with bytes unread.
     pub fn reset(mut self) {
-        let _ = SockRef::from(&self.stream).set_linger(Some(Duration::ZERO));
+        let _ = SockRef::from(&self.stream.socket).set_linger(Some(Duration::ZERO));
         // With no time left, dropping does not wait for the server.
         self.target.deadline = Instant::now();
     }
@@ -144,8 +148,7 @@ impl Tcp {
     }
 
     fn read_some(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        unless_shut(self.stream.set_read_timeout(Some(self.target.time_left().ok_or(ErrorKind::TimedOut)?)))?;
-        match self.stream.read(buffer)? {
+        match self.stream.read(buffer, self.target.deadline)? {
             0 => Err(ErrorKind::UnexpectedEof.into()),
             count => Ok(count),
         }

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 /// How long a check may take, unless it says otherwise.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
+pub const SECURE: &str =
+    "\"CODE\": this server is secure. The checks speak no encryption, so start it without --secure";
 /// The longest timer is 10 s, and one check starts it late.
 const WAITING_TIMEOUT: Duration = Duration::from_secs(16);
 
@@ -84,7 +86,10 @@ pub type Lesson = (&'static str, &'static str);
 
 impl Failure {
     pub fn new(sent: &str, expected: impl ToString, came: impl ToString) -> Self {
-        Self { sent: sent.to_owned(), expected: expected.to_string(), came: came.to_string(), lesson: None }
+        let came = came.to_string();
+        let lesson = (came == SECURE)
+            .then_some(("docs/chapters/12-secure.md", "a secure server takes only clients with its code"));
+        Self { sent: sent.to_owned(), expected: expected.to_string(), came, lesson }
     }
 
     /// For a failure at one client that `cause` brought about.

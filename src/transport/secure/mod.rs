@@ -17,3 +17,6 @@ pub const TAG: usize = 16;
 
 /// Each of the handshake's two messages is a fresh public key and a tag.
 pub type HandshakeMessage = [u8; 32 + TAG];
+
+/// The longest that a server keeps a handshake which its client has not finished, whatever the timeouts are set to.
+pub const HALF_OPEN_LASTS: std::time::Duration = std::time::Duration::from_secs(10);

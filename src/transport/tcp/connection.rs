@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use super::buffer_pool::BufferPool;
 use super::framing::{Deframer, SendQueue};
 use super::linger::Linger;
+use super::slow_link::{CRAWL, SlowLink, Written};
 use super::streams::Stream;
+use crate::transport::secure::HALF_OPEN_LASTS;
 use crate::transport::{Config, Delivery, DisconnectReason, Event, PeerId};
 
 /// After this many reads the other peers get a turn, however much more this one has sent.
@@ -45,6 +47,8 @@ pub struct Connection<S> {
     leave_when_connected: bool,
     /// Set by `close`.
     linger: Option<Box<Linger>>,
+    /// Made when there is first a reason to wonder.
+    slow_link: Option<Box<SlowLink>>,
     /// A write failed, and what was queued is lost.
     has_lost_bytes: bool,
     deframer: Deframer,
@@ -66,6 +70,7 @@ impl<S: Stream> Connection<S> {
             bytes_received: 0,
             leave_when_connected: false,
             linger: None,
+            slow_link: None,
             has_lost_bytes: false,
             deframer: Deframer::default(),
             last_heard: now,
@@ -132,11 +137,15 @@ impl<S: Stream> Connection<S> {
                 self.readable = false;
                 return;
             }
-            match self.stream.read(buffer) {
+            let unreadable = self.stream.unreadable_bytes();
+            let outcome = self.stream.read(buffer);
+            if matches!(outcome, Ok(1..)) || self.stream.unreadable_bytes() > unreadable {
+                self.hear(unreadable > 0 || self.deframer.is_mid_frame(), now);
+            }
+            match outcome {
                 Ok(0) => self.end_of_stream(),
                 Ok(count) => {
                     self.bytes_received += count as u64;
-                    self.last_heard = now;
                     if self.state == State::Open {
                         self.deliver(&buffer[..count], pool, on_event);
                     }
@@ -146,6 +155,13 @@ impl<S: Stream> Connection<S> {
                 Err(error) => self.abort(error.into()),
             }
         }
+    }
+
+    fn hear(&mut self, was_mid_frame: bool, now: Instant) {
+        if was_mid_frame && now >= self.last_heard + CRAWL {
+            self.slow_link.get_or_insert_default().on_sign(now);
+        }
+        self.last_heard = now;
     }
 
     fn deliver(&mut self, bytes: &[u8], pool: &mut BufferPool, on_event: &mut dyn FnMut(Event)) {
@@ -211,15 +227,22 @@ impl<S: Stream> Connection<S> {
 
     /// When the connection ends unless something happens, and why.
     fn gives_up(&self, config: &Config) -> (Instant, DisconnectReason) {
+        let wait_from = |since: Instant| {
+            let on_a_slow_link = self.slow_link.as_ref().and_then(|link| link.gives_up(since, config.idle_timeout));
+            on_a_slow_link.unwrap_or(since + config.idle_timeout)
+        };
         match (self.state, &self.linger) {
+            (State::Connecting, _) if self.is_stranger => {
+                (self.last_heard + config.connect_timeout.min(HALF_OPEN_LASTS), DisconnectReason::NoAnswer)
+            }
             (State::Connecting, _) => (self.last_heard + config.connect_timeout, DisconnectReason::NoAnswer),
             (State::Closing { .. }, Some(linger)) => {
                 let still_talks = self.last_heard > linger.last_progress + config.heartbeat;
                 let reason = if still_talks { DisconnectReason::Stalled } else { DisconnectReason::TimedOut };
-                (linger.last_progress + config.idle_timeout, reason)
+                (wait_from(linger.last_progress), reason)
             }
-            (State::PeerClosed(reason), _) => (self.last_sent.max(self.last_heard) + config.idle_timeout, reason),
-            _ => (self.last_heard + config.idle_timeout, DisconnectReason::TimedOut),
+            (State::PeerClosed(reason), _) => (wait_from(self.last_sent.max(self.last_heard)), reason),
+            _ => (wait_from(self.last_heard), DisconnectReason::TimedOut),
         }
     }
 
@@ -234,6 +257,10 @@ impl<S: Stream> Connection<S> {
         if let Some(mut linger) = self.linger.take() {
             linger.update(self.outstanding_bytes(), self.last_heard, now);
             self.linger = Some(linger);
+        }
+        if let Some(unacked @ 1..) = self.stream.unacked_bytes() {
+            let acked = self.bytes_sent.saturating_sub(unacked as u64);
+            self.slow_link.get_or_insert_default().look_at(Written { at: now, taken: self.bytes_sent, acked });
         }
         let (give_up_at, reason) = self.gives_up(config);
         match self.state {

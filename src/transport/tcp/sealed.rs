@@ -13,6 +13,8 @@ use crate::transport::DisconnectReason;
 use crate::transport::secure::{Cipher, TAG};
 
 const MAX_RECORD: usize = 16 << 10;
+/// None of a record can be read until all of it has come. So ours are about one packet long, and wait for no more.
+const USUAL_RECORD: usize = 1400;
 
 /// A stream with the bytes that wait at each side of it.
 pub struct Buffered<S> {
@@ -80,7 +82,7 @@ impl Records {
     pub fn write(&mut self, to: &mut Buffered<impl Read + Write>, bytes: &[u8]) -> io::Result<usize> {
         if self.taken == 0 {
             self.taken = bytes.len().min(4 * MAX_RECORD);
-            bytes[..self.taken].chunks(MAX_RECORD).for_each(|plain| self.seal(plain, &mut to.outgoing));
+            bytes[..self.taken].chunks(USUAL_RECORD).for_each(|plain| self.seal(plain, &mut to.outgoing));
         }
         to.drain()?;
         Ok(std::mem::take(&mut self.taken))

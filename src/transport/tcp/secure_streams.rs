@@ -221,6 +221,10 @@ impl<S: Stream> Stream for SecureStream<S> {
         Some(self.io.stream.unacked_bytes()? + self.io.outgoing.len())
     }
 
+    fn unreadable_bytes(&self) -> usize {
+        self.io.incoming.len()
+    }
+
     fn stats(&self) -> Stats {
         self.io.stream.stats()
     }

@@ -28,6 +28,11 @@ pub trait Stream: Read + Write {
     /// Bytes that were written and that the peer has not acknowledged, if the system tells.
     fn unacked_bytes(&self) -> Option<usize>;
 
+    /// Bytes that have arrived and cannot be read yet, as those of half a sealed record.
+    fn unreadable_bytes(&self) -> usize {
+        0
+    }
+
     /// The round trip and retransmissions, if the system tells.
     fn stats(&self) -> Stats;
 }
@@ -107,7 +112,7 @@ impl Streams for MioStreams {
         let (stream, remote) = self.listener.as_ref().ok_or(ErrorKind::WouldBlock)?.accept()?;
         // A failure from here on is this one client's, and the next may fare better.
         let stream = stream.set_nodelay(self.nodelay).and_then(|()| self.watch(slot, stream));
-        Ok((stream.map_err(|_| ErrorKind::ConnectionAborted)?, remote))
+        Ok((stream.map_err(|_| ErrorKind::ConnectionAborted)?, socket::canonical(remote)))
     }
 
     fn connect(&mut self, slot: usize, server: SocketAddr) -> io::Result<TcpStream> {
@@ -134,7 +139,7 @@ impl Streams for MioStreams {
 
 impl Stream for TcpStream {
     fn addresses(&mut self) -> io::Result<Option<(SocketAddr, SocketAddr)>> {
-        socket::is_connected(self)?.then(|| Ok((self.local_addr()?, self.peer_addr()?))).transpose()
+        socket::is_connected(self)?.then(|| Ok((self.local_addr()?, socket::canonical(self.peer_addr()?)))).transpose()
     }
 
     fn shut_down(&mut self) {
