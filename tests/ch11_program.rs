@@ -109,3 +109,18 @@ fn in_solo_a_planted_bug_reaches_the_screen_and_the_log() {
         assert_eq!(screen.finish(), 0);
     }
 }
+
+#[test]
+fn a_file_that_appears_during_the_match_is_kept_and_so_is_the_recording() {
+    let mut solo = Program::start("ch11 solo --record match.txt");
+    solo.wait_for("paired with rival");
+    solo.type_line("left");
+    common::eventually(|| {
+        solo.type_line("where");
+        !solo.wait_for("opponent_x=").contains(" x=1000 ")
+    });
+    fs::write(solo.folder().join("match.txt"), "another's").unwrap();
+    let run = solo.finish().assert_failed("match-2.txt");
+    assert_eq!(fs::read_to_string(run.folder.path().join("match.txt")).unwrap(), "another's");
+    replay(&fs::read(run.folder.path().join("match-2.txt")).unwrap(), "").assert_ok();
+}

@@ -57,7 +57,8 @@ fn a_failed_join_names_the_likely_causes() {
     for words in ["ch01 join", "ch01 --link wifi join", "ch03 join", "ch03 --link wifi join"] {
         let run = Program::start(&format!("{words} {address} --bot")).finish();
         assert!(!run.stdout.contains("connected"), "{words}");
-        run.assert_failed("--lan").assert_failed("firewall");
+        // Nothing hides a port of this machine.
+        assert!(!run.assert_failed("Is a server running").stderr.contains("firewall"), "{words}");
     }
 }
 
@@ -65,7 +66,7 @@ fn a_failed_join_names_the_likely_causes() {
 fn a_client_that_was_never_admitted_has_failed_even_under_seconds() {
     let silent = UdpSocket::bind("127.0.0.1:0").unwrap();
     let words = format!("ch03 join {} --transport udp --seconds 0.5 --json", silent.local_addr().unwrap());
-    assert_eq!(Program::start(&words).finish().assert_failed("--transport tcp").json()["client"]["admitted"], false);
+    assert_eq!(Program::start(&words).finish().assert_failed("before it answered").json()["client"]["admitted"], false);
 }
 
 #[test]

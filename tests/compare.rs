@@ -97,7 +97,7 @@ fn what_cannot_work_is_refused_at_once_with_the_cause() {
         ("compare --seconds 1000000", 1, "over the limit"),
         ("compare --out file/out", 1, "file/out"),
         ("relay --listen 0 --to localhost", 1, "port"),
-        (&format!("relay --listen {} --to 9", taken.local_addr().unwrap().port()), 1, "another --listen"),
+        (&format!("relay --listen {} --to 9", taken.local_addr().unwrap().port()), 1, "another with --listen"),
     ] {
         let output = socketlab(&folder, words).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);

@@ -161,3 +161,26 @@ fn every_address_of_a_name_is_tried() {
         }
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_a_run_whose_output_nobody_reads() {
+    use std::io::{Read, Write};
+    use std::process::{Command, Stdio};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (_unread, mut output) = std::os::unix::net::UnixStream::pair().unwrap();
+    output.set_nonblocking(true).unwrap();
+    while output.write(&[0; 512]).is_ok() {}
+    output.set_nonblocking(false).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_socketlab"));
+    command.args(["ch03", "server", "--port", "0"]).current_dir(&folder);
+    let mut server = command.stdout(std::os::fd::OwnedFd::from(output)).stderr(Stdio::piped()).spawn().unwrap();
+    // It has a handler for signals by the time that it has a log.
+    common::eventually(|| folder.path().join("logs").exists());
+    assert!(Command::new("kill").arg(server.id().to_string()).status().unwrap().success());
+    common::eventually(|| server.try_wait().unwrap().is_some());
+    let mut error = String::new();
+    server.stderr.take().unwrap().read_to_string(&mut error).unwrap();
+    assert!(server.wait().unwrap().code() == Some(1) && error.contains("stopped reading"), "{error}");
+}

@@ -295,3 +295,33 @@ fn a_client_that_leaves_nagle_on_has_its_second_write_held_for_a_round_trip() {
     // The first byte's crossing, its ack's, and the second byte's.
     assert!(start.elapsed() >= 300 * MS);
 }
+
+#[test]
+fn a_server_with_two_addresses_gets_every_datagram_that_is_sent_after_its_restart_and_none_twice() {
+    // A socket that talks only to itself keeps its port, and is closed to everyone else.
+    let [server, other_address] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+    other_address.connect(other_address.local_addr().unwrap()).unwrap();
+    server.set_read_timeout(Some(TIMEOUT)).unwrap();
+    let addresses = [&server, &other_address].map(|socket| socket.local_addr().unwrap());
+    let any = "127.0.0.1:0".parse().unwrap();
+    let wire = Wire::model_to_any(any, &addresses, LinkSpec::default(), WireOptions::default()).unwrap();
+    let client = UdpSocket::bind(any).unwrap();
+    client.connect(wire.address().unwrap()).unwrap();
+    let next = |server: &UdpSocket| {
+        let mut buffer = [0];
+        server.recv(&mut buffer).unwrap();
+        buffer[0]
+    };
+
+    client.send(&[1]).unwrap();
+    assert_eq!(next(&server), 1);
+    drop(server);
+    client.send(&[2]).unwrap();
+    common::eventually(|| wire.stats().refused == 1);
+    let Ok(server) = UdpSocket::bind(addresses[0]) else { return common::skip("another test has taken the port") };
+    server.set_read_timeout(Some(TIMEOUT)).unwrap();
+    for number in 3..6 {
+        client.send(&[number]).unwrap();
+        assert_eq!(next(&server), number);
+    }
+}

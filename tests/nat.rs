@@ -4,37 +4,8 @@
 
 mod common;
 
-use std::process::Command;
-
-use common::{Program, Pty};
-use serde_json::Value;
-
-const UNSHARE: [&str; 5] = ["unshare", "-rnm", "-pf", "--kill-child", "sh"];
-const HOMES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/homes.sh");
-const SOCKETLAB: &str = env!("CARGO_BIN_EXE_socketlab");
-
-fn start(habits: [&str; 2], script: &str) -> common::Finished {
-    let mut command = Command::new(UNSHARE[0]);
-    Program::spawn(command.args(&UNSHARE[1..]).arg(HOMES).args(habits).arg(script).env("lab", SOCKETLAB)).finish()
-}
-
-/// Whether the homes can be built here, and these programs are there.
-fn can_run(programs: &str) -> bool {
-    let trial = start(["keep"; 2], &format!("for program in true {programs}; do command -v $program; done"));
-    if trial.code != Some(0) {
-        let because = format!("it needs user namespaces, ip, nft {programs}: {}", trial.stderr);
-        assert!(std::env::var_os("SOCKETLAB_REQUIRE_NAT").is_none(), "{because}");
-        common::skip(&because);
-    }
-    trial.code == Some(0)
-}
-
-/// The lines of JSON that the script prints. Whatever it leaves running ends with its namespaces.
-fn in_homes(habits: [&str; 2], script: &str) -> Vec<Value> {
-    let run = start(habits, script);
-    assert_eq!(run.code, Some(0), "{}\n{}", run.stdout, run.stderr);
-    run.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
-}
+use common::Pty;
+use common::homes::{HOMES, SOCKETLAB, UNSHARE, can_run, in_homes};
 
 #[test]
 fn tanks_are_played_directly_where_routers_keep_ports_and_by_relay_where_they_do_not() {

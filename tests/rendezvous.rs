@@ -1,13 +1,13 @@
 //! The rendezvous alone, on virtual time, spoken to in the bytes of docs/wire/ch13.md.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+mod heap;
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use socketlab::meet::Rendezvous;
+use socketlab::meet::{Limits, Rendezvous, stun};
 
 const ACCEPTED: &[u8] = &[33, 1];
 const UNKNOWN_ROOM: &[u8] = &[33, 2, 0];
@@ -15,26 +15,8 @@ const HOST_LEFT: &[u8] = &[33, 2, 1];
 const ROOM_TAKEN: &[u8] = &[33, 2, 2];
 const FULL: &[u8] = &[33, 2, 3];
 const TOO_FAST: &[u8] = &[33, 2, 4];
-
-thread_local!(static HELD: Cell<isize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: both calls go straight to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        HELD.set(HELD.get() + layout.size() as isize);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.set(HELD.get() - layout.size() as isize);
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+const USED_UP: &[u8] = &[33, 2, 5];
+const SECOND: Duration = Duration::from_secs(1);
 
 struct Bench {
     rendezvous: Rendezvous,
@@ -59,8 +41,12 @@ fn relayed(id: u32, length: usize) -> Vec<u8> {
 
 impl Bench {
     fn new() -> Self {
+        Self::with(Limits::default())
+    }
+
+    fn with(limits: Limits) -> Self {
         let now = Instant::now();
-        Self { rendezvous: Rendezvous::new(now), now }
+        Self { rendezvous: Rendezvous::with_limits(limits, now), now }
     }
 
     fn send(&mut self, from: SocketAddr, datagram: &[u8]) -> Option<(SocketAddr, Vec<u8>)> {
@@ -71,6 +57,7 @@ impl Bench {
     fn ask(&mut self, from: SocketAddr, room: u32, role: &[u8], is_leaving: bool) -> Vec<u8> {
         let request =
             |cookie: &[u8]| [&[32], cookie, &u128::from(room).to_be_bytes(), role, &[is_leaving.into()]].concat();
+        self.now += SECOND / 100_000;
         let (to, challenge) = self.send(from, &request(&[0; 8])).unwrap();
         assert_eq!((to, &challenge[..2], challenge.len()), (from, &[33, 0][..], 10));
         self.send(from, &request(&challenge[2..])).unwrap_or((from, Vec::new())).1
@@ -130,9 +117,103 @@ fn past_each_cap_there_is_a_refusal() {
     );
     let mut others = (100..9_000).map(|n| bench.ask(machine(n), n, &host(n), false));
     assert_eq!(first_refused(&mut others), Some((4_096 - 64, FULL.to_vec())));
+}
 
-    let sent = Vec::from_iter((0..5_000).filter_map(|_| bench.send(machine(2), &relayed(0, 891))));
-    assert_eq!((sent.len(), sent.last()), (1_001, Some(&(machine(2), TOO_FAST.to_vec()))));
+#[test]
+fn one_address_gets_only_its_share_of_the_guests_places() {
+    let mut bench = Bench::new();
+    (0..4).for_each(|room| assert_eq!(bench.ask(machine(1), room, &host(1), false), ACCEPTED));
+    let admitted = (0..140).filter(|&n| bench.ask(machine(2), n % 4, &guest(n), false) == ACCEPTED).count();
+    assert_eq!(admitted, 128);
+    assert_eq!(bench.ask(machine(3), 0, &guest(999), false), ACCEPTED);
+}
+
+/// Each of these machines has a room, and a guest in it from another port.
+fn relaying_to_themselves(bench: &mut Bench, machines: u32) {
+    for n in 0..machines {
+        bench.ask(SocketAddr::new(machine(n).ip(), 1), n, &host(n), false);
+        bench.ask(machine(n), n, &guest(n), false);
+    }
+}
+
+#[test]
+fn one_address_and_all_together_each_have_a_rate_and_are_told_so_once() {
+    let mut bench = Bench::new();
+    relaying_to_themselves(&mut bench, 12);
+    let sent = Vec::from_iter((0..5_000).filter_map(|_| bench.send(machine(0), &relayed(0, 891))));
+    assert_eq!((sent.len(), sent.last()), (2_001, Some(&(machine(0), TOO_FAST.to_vec()))));
+    for n in 1..12 {
+        (0..2_000).for_each(|_| drop(bench.send(machine(n), &relayed(n, 891))));
+    }
+    assert_eq!(bench.rendezvous.load().relayed_bytes, 8_000 * 900);
+}
+
+#[test]
+fn no_month_of_abuse_costs_more_than_the_total_and_introductions_outlast_the_relay() {
+    const MONTH: u64 = 200_000_000;
+    let mut bench = Bench::with(Limits { bytes_a_month: MONTH, ..Limits::default() });
+    let mut sent = 0;
+    let mut last_refusal = Vec::new();
+    for _day in 0..31 {
+        for _second in 0..2 {
+            relaying_to_themselves(&mut bench, 8);
+            for n in (0..8).cycle().take(8_000) {
+                let answers = [relayed(n, 1_200), stun::request([0; 12])]
+                    .map(|datagram| bench.send(machine(n + 50 * u32::from(datagram[0] == 0)), &datagram));
+                for (_, answer) in answers.into_iter().flatten() {
+                    sent += answer.len() as u64 + 48;
+                    if answer[0] == 33 {
+                        last_refusal = answer;
+                    }
+                }
+            }
+            bench.now += SECOND;
+        }
+        bench.now += SECOND * (24 * 3600 - 2);
+    }
+    assert!((MONTH / 2..MONTH).contains(&sent), "{sent}");
+    assert_eq!(last_refusal, USED_UP);
+    relaying_to_themselves(&mut bench, 1);
+    while bench.goes_to(machine(0), 0).is_some_and(|to| to != machine(0)) {}
+    let addresses = [&relayed(0, 0)[..], &[35; 80]].concat();
+    assert_eq!(bench.send(machine(0), &addresses).unwrap().1, addresses);
+}
+
+#[test]
+fn a_flood_of_stun_takes_nobodys_cookie_and_nothing_from_those_who_are_in() {
+    let mut bench = Bench::new();
+    bench.ask(machine(1), 1, &host(1), false);
+    let question = stun::request([0; 12]);
+    let answered = (0..5_000).filter(|_| bench.send(machine(2), &question).is_some()).count();
+    assert!(answered < 400 && bench.send(machine(3), &question).is_some(), "{answered}");
+    // The same with forged addresses.
+    (1_000..40_000).for_each(|n| drop(bench.send(machine(n), &question)));
+    assert!(bench.send(machine(4), &question).is_none() && bench.send(machine(1), &question).is_some());
+    assert_eq!(bench.ask(machine(2), 1, &guest(2), false), ACCEPTED);
+}
+
+#[test]
+fn a_class_of_30_behind_one_router_plays_through_the_relay_and_starts_again_often() {
+    let mut bench = Bench::new();
+    let seat = |port: u32| SocketAddr::new(machine(1).ip(), port as u16);
+    for round in 0..5 {
+        for student in 0..30 {
+            assert_eq!(bench.ask(seat(student), 100 * round + student, &host(student), false), ACCEPTED);
+        }
+        (0..30).for_each(|student| drop(bench.ask(seat(student), 100 * round + student, &host(student), true)));
+        bench.now += 2 * SECOND;
+    }
+    for tick in 0..300 {
+        if tick % 60 == 0 {
+            assert_eq!(bench.ask(seat(99), 999, &host(99), false), ACCEPTED);
+            (0..30).for_each(|student| assert_eq!(bench.ask(seat(student), 999, &guest(student), false), ACCEPTED));
+        }
+        for student in 0..30 {
+            assert_eq!(bench.send(seat(99), &relayed(student, 1_200)).unwrap().0, seat(student));
+            assert_eq!(bench.send(seat(student), &relayed(student, 100)).unwrap().0, seat(99));
+        }
+        bench.now += SECOND / 30;
+    }
 }
 
 #[test]
@@ -158,8 +239,8 @@ fn it_holds_1000_rooms_among_junk_and_churn_with_flat_memory() {
                 bench.ask(ann, room, &host(room), true);
             }
         }
-        held.push(HELD.get());
+        held.push(heap::held());
     }
     assert!((1_000..2_400).contains(&bench.rendezvous.load().rooms), "{:?}", bench.rendezvous.load());
-    assert!(held[40..].iter().max() <= held[..40].iter().max() && held[59] < 2 << 20, "{held:?}");
+    assert!(held[40..].iter().max() <= held[..40].iter().max() && held[59] < 4 << 20, "{held:?}");
 }

@@ -185,3 +185,21 @@ fn a_connection_outlives_the_wrapping_of_its_packet_numbers_and_a_packet_from_a_
     let count = |text: &[u8]| world.server.messages.iter().filter(|it| it.2 == text).count();
     assert_eq!([count(b"first"), count(b"last")], [1, 1]);
 }
+
+#[test]
+fn a_half_open_handshake_can_be_finished_for_10_s_and_no_longer() {
+    const SEALED_CONNECT: u8 = 64 + 1;
+    for (seconds, connections) in [(8, 1), (11, 0)] {
+        let mut world = World::connecting_securely("delay=10ms", 1, [&Code::random(); 2]);
+        // The client's first sealed packet is held back, and all that it sends after that is lost.
+        while !world.server.sent.iter().any(|(_, datagram)| datagram[0] == 11) {
+            world.run_for(SECOND / 1000);
+        }
+        world.client.mtu = 0;
+        world.run_for(SECOND * seconds);
+        let (_, held) = world.client.sent.iter().find(|(_, datagram)| datagram[0] == SEALED_CONNECT).unwrap();
+        inject(&world.server, CLIENT, held.clone());
+        world.run_for(SECOND / 10);
+        assert_eq!(world.server.connections, connections, "after {seconds} s");
+    }
+}

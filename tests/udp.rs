@@ -297,6 +297,27 @@ fn a_connection_follows_its_client_and_loses_no_message() {
 }
 
 #[test]
+fn a_new_ip_address_starts_the_round_trip_and_the_window_afresh_and_a_new_port_does_not() {
+    for (address, is_afresh) in [("127.0.0.1:3", false), ("127.0.0.9:2", true)] {
+        let mut world = World::connected("delay=10ms", 1);
+        world.server.send(Delivery::Reliable, &vec![0; MAX_MESSAGE]);
+        world.run_for(SECOND);
+        world.set_link("delay=100ms");
+        world.client.address = address.parse().unwrap();
+        world.client.send(Delivery::Reliable, b"moved");
+        world.run_until(|world| !world.server.messages.is_empty());
+        world.server.sent.clear();
+        world.server.send(Delivery::Reliable, &vec![0; MAX_MESSAGE]);
+        world.run_for(SECOND / 20);
+        let burst = world.server.sent.len();
+        assert_eq!(burst < 15, is_afresh, "{burst} packets at once");
+        world.run_for(SECOND / 4);
+        let round_trip = world.client.stats().round_trip.unwrap();
+        assert_eq!(round_trip.as_millis() >= 199, is_afresh, "{round_trip:?}");
+    }
+}
+
+#[test]
 fn a_stranger_who_has_the_session_and_all_that_the_client_sent_can_neither_take_nor_stall_the_connection() {
     let mut world = World::connected("delay=10ms", 1);
     let (old_home, stranger) = (SocketAddr::new(SERVER.ip(), 3), SocketAddr::new(SERVER.ip(), STRANGERS));

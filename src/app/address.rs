@@ -1,7 +1,7 @@
 //! `HOST[:PORT]`, as people type it.
 
 use std::fmt;
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
 
 use anyhow::Context;
@@ -16,6 +16,11 @@ impl ServerAddress {
     /// Every address of the host, IPv4 first: Windows takes two seconds to give up on `::1`. It blocks while a
     /// name is looked up.
     pub fn resolve(&self, default_port: u16) -> anyhow::Result<Vec<SocketAddr>> {
+        if is_ip(&self.host) {
+            let mut address = parse_ip(&self.host).map_err(anyhow::Error::msg)?;
+            address.set_port(self.port.unwrap_or(default_port));
+            return Ok(vec![address]);
+        }
         let found = (self.host.as_str(), self.port.unwrap_or(default_port)).to_socket_addrs();
         let advice = || format!("cannot find the host {:?}; check the spelling, or use its IP address", self.host);
         let mut addresses: Vec<_> = found.with_context(advice)?.collect();
@@ -25,6 +30,27 @@ impl ServerAddress {
     }
 }
 
+fn is_name(c: char) -> bool {
+    c.is_alphanumeric() || "-._".contains(c)
+}
+
+/// A link-local IPv6 address is on every interface at once, so its *zone* says which is meant: `fe80::2%eth0`.
+fn is_ip(text: &str) -> bool {
+    match text.split_once('%') {
+        Some((ip, zone)) => ip.parse::<Ipv6Addr>().is_ok() && !zone.is_empty() && zone.chars().all(is_name),
+        None => text.parse::<IpAddr>().is_ok(),
+    }
+}
+
+/// The port is 0. Only a socket address has room for a zone.
+pub fn parse_ip(text: &str) -> Result<SocketAddr, String> {
+    if !is_ip(text) {
+        return Err(format!("{text:?} is not an IP address"));
+    }
+    let found = (text, 0).to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+    found.ok_or_else(|| format!("{text:?} has a zone that is no interface of this machine, or is not link-local"))
+}
+
 impl FromStr for ServerAddress {
     type Err = String;
 
@@ -32,12 +58,11 @@ impl FromStr for ServerAddress {
         let text = text.trim();
         let (host, port) = match text.rsplit_once(':') {
             // A bare IPv6 address is full of colons, and none of them starts a port.
-            Some((host, port)) if text.parse::<IpAddr>().is_err() && !text.ends_with(']') => (host, Some(port)),
+            Some((host, port)) if !is_ip(text) && !text.ends_with(']') => (host, Some(port)),
             _ => (text, None),
         };
         let host = host.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(host);
-        let is_name = |c: char| c.is_alphanumeric() || "-._".contains(c);
-        if host.is_empty() || (host.parse::<IpAddr>().is_err() && !host.chars().all(is_name)) {
+        if host.is_empty() || (!is_ip(host) && !host.chars().all(is_name)) {
             return Err(format!("{text:?} is not an address; write HOST, HOST:PORT or [IPV6]:PORT"));
         }
         let parse_port = |port: &str| match port.parse() {
@@ -71,6 +96,8 @@ mod tests {
             ("::1", "[::1]:7703"),
             ("[::1]", "[::1]:7703"),
             ("[::1]:9", "[::1]:9"),
+            ("fe80::2%1", "[fe80::2%1]:7703"),
+            ("[fe80::2%1]:9", "[fe80::2%1]:9"),
         ] {
             assert_eq!(typed.parse::<ServerAddress>().unwrap().resolve(7703).unwrap()[0].to_string(), meant);
         }
@@ -86,7 +113,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn what_parses_prints_as_itself(text in r"[a1:.\[\] ]{0,9}") {
+        fn what_parses_prints_as_itself(text in r"[a1:.%\[\] ]{0,9}") {
             if let Ok(address) = text.parse::<ServerAddress>() {
                 assert_eq!(address.to_string().parse(), Ok(address));
             }

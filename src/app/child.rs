@@ -11,6 +11,8 @@ use crate::link::kernel;
 
 /// Runs a child to its end, passing on a request to stop. Only streams that the caller piped are collected.
 pub fn run(command: &mut Command) -> io::Result<Output> {
+    // The child shares our stdout, and what we have said comes first.
+    super::printer::flush()?;
     let child = command.spawn()?;
     let id = child.id();
     signals::on_stop(move || ask_to_stop(id));

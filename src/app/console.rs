@@ -1,19 +1,23 @@
 //! The user's side of a run: a screen with keys, or plain lines. A chapter's loop sees the same actions from both.
 
 use std::io;
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
+use super::options::Role;
 use super::route::Route;
 use super::run::{Exit, Run};
-use super::window::{Action, ScreenStyle, Window};
-use crate::app::plain::{self, Lines};
+use super::window::{Action, ScreenStyle, Window, name_seat};
+use crate::app::plain::{self, Lines, Rationed};
 use crate::app::signals;
 use crate::meet::Via;
 use crate::sys::Waker;
 use crate::transport::{MAX_MESSAGE, Stats, earliest};
+
+const MAX_MEETING_NEWS: usize = 200;
 
 pub struct Console<'a> {
     run: &'a Run,
@@ -23,6 +27,7 @@ pub struct Console<'a> {
     waker: Waker,
     window: Option<Window<'a>>,
     exit: Option<Exit>,
+    meeting_news: Rationed,
 }
 
 impl<'a> Console<'a> {
@@ -32,7 +37,8 @@ impl<'a> Console<'a> {
         run.via.iter().for_each(|via| via.watch(waker.clone()));
         let reads_stdin = !run.has_screen && run.role.has_player() && !run.options.bot;
         let window = run.has_screen.then(|| Window::open(run, route, style, waker.clone())).transpose()?;
-        Ok(Self { run, lines: None, reads_stdin, waker, window, exit: None })
+        let meeting_news = Rationed::new(MAX_MEETING_NEWS, "from here on, only the log says how the paths change");
+        Ok(Self { run, lines: None, reads_stdin, waker, window, exit: None, meeting_news })
     }
 
     pub fn reports_key_releases(&self) -> bool {
@@ -85,6 +91,13 @@ impl<'a> Console<'a> {
         }
     }
 
+    /// A name may have several addresses, and this is the one that answered.
+    pub fn set_server(&mut self, server: SocketAddr) {
+        if let (Some(window), Role::Join { .. }) = (&mut self.window, &self.run.role) {
+            window.place = name_seat(self.run, server);
+        }
+    }
+
     pub fn set_frame_every(&mut self, interval: Option<Duration>) {
         self.window.iter_mut().for_each(|window| window.style.frame_every = interval);
     }
@@ -110,7 +123,11 @@ impl<'a> Console<'a> {
 
     /// Draws the screen, if there is one and it is time to. `game` fills the game's area.
     pub fn draw(&mut self, keys: &str, stats: impl FnOnce() -> Stats, game: impl FnOnce(&mut Frame, Rect)) {
-        self.run.via.iter().flat_map(Via::take_news).for_each(|news| self.report(news));
+        for news in self.run.via.iter().flat_map(Via::take_news) {
+            if let Some(line) = self.meeting_news.pass(news) {
+                self.report(line);
+            }
+        }
         if let Some(window) = &mut self.window {
             window.draw(self.run.info.binary, keys, stats, game);
         }

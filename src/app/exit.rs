@@ -12,7 +12,8 @@ pub struct Misuse(pub String);
 
 /// Turns a run's result into its exit status. A failure is one message on stderr, and then 1, or 2 for [`Misuse`].
 pub fn exit_status(result: anyhow::Result<ExitCode>) -> ExitCode {
-    result.and_then(|code| plain::check_streams().map(|()| code)).unwrap_or_else(|error| {
+    let streams = plain::check_streams();
+    result.and_then(|code| streams.map(|()| code)).unwrap_or_else(|error| {
         // Not `eprintln!`, which panics when the terminal has been closed.
         let _ = writeln!(std::io::stderr(), "error: {error:#}");
         if error.is::<Misuse>() { ExitCode::from(2) } else { ExitCode::FAILURE }

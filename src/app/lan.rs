@@ -1,11 +1,11 @@
 //! Answering and making searches of the LAN.
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use if_addrs::IfAddr;
+use if_addrs::{IfAddr, Ifv4Addr};
 use mio::{Interest, Token};
 
 use super::worker::Worker;
@@ -26,9 +26,13 @@ pub fn announce(mut advert: Advert, players: impl Fn() -> Option<u32> + Send + '
             ([0; 512], TokenBucket::new(ANSWERS_A_SECOND, ANSWERS_A_SECOND, Instant::now()));
         while !should_stop() {
             match socket.recv_from(&mut buffer) {
-                Ok((length, from)) if answers.spend(1, Instant::now()) => {
+                Ok((length, from)) => {
                     advert.players = players();
-                    let _ = advert.answer(&buffer[..length]).map(|answer| socket.send_to(&answer, from));
+                    if let Some(answer) = advert.answer(&buffer[..length])
+                        && answers.spend(1, Instant::now())
+                    {
+                        let _ = socket.send_to(&answer, where_to_answer(from));
+                    }
                 }
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => _ = reactor.wait(None)?,
                 _ => {}
@@ -38,14 +42,45 @@ pub fn announce(mut advert: Advert, players: impl Fn() -> Option<u32> + Send + '
     })
 }
 
-/// Blocks for about a second. The address for everyone goes out by one interface alone, so each one's own is used too.
-pub fn search() -> anyhow::Result<Vec<(SocketAddr, Advert)>> {
-    let interfaces = if_addrs::get_if_addrs().context("cannot list this machine's networks")?;
-    let own = interfaces.into_iter().filter_map(|interface| match interface.addr {
-        IfAddr::V4(address) if address.prefixlen < 31 => Some(address.ip | !address.netmask),
+/// A question from the shared port is answered to its whole network. `discovery` says why.
+fn where_to_answer(asker: SocketAddr) -> SocketAddr {
+    let SocketAddr::V4(from) = asker else { return asker };
+    if from.port() != discovery::PORT {
+        return asker;
+    }
+    let is_theirs = |own: &Ifv4Addr| own.ip & own.netmask == *from.ip() & own.netmask;
+    let network = ipv4_networks().unwrap_or_default().into_iter().find(is_theirs);
+    network.map_or(asker, |network| (broadcast_of(&network), discovery::PORT).into())
+}
+
+/// Those that are large enough to have a broadcast.
+fn ipv4_networks() -> io::Result<Vec<Ifv4Addr>> {
+    let networks = if_addrs::get_if_addrs()?.into_iter().filter_map(|interface| match interface.addr {
+        IfAddr::V4(address) if address.prefixlen < 31 => Some(address),
         _ => None,
     });
-    let broadcasts = Vec::from_iter(own.chain([Ipv4Addr::BROADCAST]));
+    Ok(networks.collect())
+}
+
+fn broadcast_of(network: &Ifv4Addr) -> Ipv4Addr {
+    network.ip | !network.netmask
+}
+
+/// The addresses at which other machines can reach this one, IPv4 first. A link-local one would need their own zone.
+pub fn own_addresses() -> Vec<IpAddr> {
+    let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    interfaces.retain(|interface| interface.is_oper_up() && !interface.is_loopback());
+    interfaces.retain(|interface| interface.ip().is_ipv4() || !interface.is_link_local());
+    interfaces.sort_by_key(|interface| interface.ip().is_ipv6());
+    // An interface often has many IPv6 addresses, and one will do.
+    interfaces.dedup_by(|a, b| a.ip().is_ipv6() && b.ip().is_ipv6() && a.name == b.name);
+    interfaces.iter().map(if_addrs::Interface::ip).collect()
+}
+
+/// Blocks for about a second. The address for everyone goes out by one interface alone, so each one's own is used too.
+pub fn search() -> anyhow::Result<Vec<(SocketAddr, Advert)>> {
+    let networks = ipv4_networks().context("cannot list this machine's networks")?;
+    let broadcasts = Vec::from_iter(networks.iter().map(broadcast_of).chain([Ipv4Addr::BROADCAST]));
     discovery::search(&broadcasts, SEARCH_TIME).context("cannot broadcast; is this machine on a network?")
 }
 

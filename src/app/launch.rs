@@ -154,6 +154,7 @@ impl Launcher<'_> {
     /// Decides on the wire, and runs here or in a child.
     fn run(&self, choice: &Choice) -> anyhow::Result<Exit> {
         let solo = choice.role == Role::Solo;
+        via::check(&self.options, &choice.role, choice.link.is_some() || self.options.link.has_details())?;
         if solo && self.info.has_simulated_solo() {
             let why = "this solo runs on a model of routers, so it takes no --wire kernel";
             ensure!(self.options.wire != WireChoice::Kernel, Misuse(why.to_owned()));
@@ -181,7 +182,6 @@ impl Launcher<'_> {
             Placement::KernelChild(mut command) => {
                 // Misuse is found here, where it gets its own exit status.
                 let code = self.code(choice)?;
-                via::open(&self.options, &choice.role, true, code.as_ref())?;
                 command.envs(code.map(|code| (CODE_VARIABLE, code.to_string())));
                 run_child(command.env(CHILD_NAME, choice.name.as_str()).env(CHILD_LINK, link.to_string()))
             }
@@ -206,7 +206,7 @@ impl Launcher<'_> {
         let link = link.map(|(both, wire)| anyhow::Ok((self.options.link.load(both)?, wire))).transpose()?;
         let solo_bots = if choice.role == Role::Solo { self.info.solo_bots } else { 0 };
         let code = self.code(choice)?;
-        let via = via::open(&self.options, &choice.role, link.is_some(), code.as_ref())?;
+        let via = via::open(&self.options, code.as_ref())?;
         let run = Run {
             info: self.info,
             role: choice.role.clone(),

@@ -1,18 +1,18 @@
 //! The words that every chapter takes.
 
 use std::hash::{BuildHasher, RandomState};
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::address::ServerAddress;
+use super::address::{ServerAddress, parse_ip};
 use super::exit::Misuse;
 use super::link_options::LinkOptions;
 use crate::multiplayer::{Code, Name};
-use crate::transport::{Config, TransportKind};
+use crate::transport::{Config, TransportKind, socket};
 
 /// The most bots that one process runs.
 const MAX_BOTS: i64 = 9_000;
@@ -119,17 +119,20 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Listen {
-    /// Let other machines connect
+    /// Let other machines connect, over IPv4 or IPv6
     #[arg(long, conflicts_with = "bind")]
     pub lan: bool,
     /// The address to listen on [default: 127.0.0.1]
-    #[arg(long, value_name = "ADDRESS")]
-    pub bind: Option<IpAddr>,
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_ip)]
+    pub bind: Option<SocketAddr>,
 }
 
 impl Listen {
-    pub fn ip(&self) -> IpAddr {
-        self.bind.unwrap_or(if self.lan { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST }.into())
+    pub fn address(&self, port: u16) -> SocketAddr {
+        let ip = if self.lan { socket::every_address() } else { Ipv4Addr::LOCALHOST.into() };
+        let mut address = self.bind.unwrap_or(SocketAddr::new(ip, 0));
+        address.set_port(port);
+        address
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::sync::{LazyLock, OnceLock};
 
-use super::signals;
+use super::{printer, signals};
 use crate::sys::Waker;
 use crate::transport::MAX_MESSAGE;
 
@@ -30,7 +30,29 @@ pub fn is_in_background() -> bool {
 
 /// Prints a line at once.
 pub fn say(line: impl Display) {
-    note_written(writeln!(io::stdout(), "{line}"));
+    match *ON_TERMINAL {
+        [_, true] => note_written(writeln!(io::stdout(), "{line}")),
+        [_, false] => printer::print(&format!("{line}\n"), note_written),
+    }
+}
+
+/// Lines that strangers can cause. There is a last one, as more could fill a pipe that nobody reads.
+pub struct Rationed {
+    left: usize,
+    last_words: Option<&'static str>,
+}
+
+impl Rationed {
+    pub fn new(lines: usize, last_words: &'static str) -> Self {
+        Self { left: lines, last_words: Some(last_words) }
+    }
+
+    /// What to print in place of this line, if anything.
+    pub fn pass(&mut self, line: String) -> Option<String> {
+        let Some(left) = self.left.checked_sub(1) else { return self.last_words.take().map(str::to_owned) };
+        self.left = left;
+        Some(line)
+    }
 }
 
 /// Output that cannot be written stops the run. That is a failure, as on a full disk, unless the reader has merely
@@ -49,8 +71,9 @@ fn fail(cause: String) {
     signals::request_stop();
 }
 
-/// Whether all input so far could be read, and all output written.
+/// Waits for the output, and says whether all of it could be written and all input so far read.
 pub fn check_streams() -> anyhow::Result<()> {
+    note_written(printer::flush());
     FAILURE.get().map_or(Ok(()), |cause| Err(anyhow::anyhow!("{cause}")))
 }
 
@@ -111,4 +134,15 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     }
     let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
     Ok(Some(Line::Text(text.trim_end_matches(['\r', '\n']).to_owned())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ration_ends_with_one_last_line() {
+        let mut ration = Rationed::new(2, "no more");
+        assert_eq!(Vec::from_iter((1..9).filter_map(|line| ration.pass(line.to_string()))), ["1", "2", "no more"]);
+    }
 }

@@ -30,12 +30,9 @@ pub fn play<C: Chapter>(chapter: C, run: &Run, summary: &mut Summary) -> anyhow:
     let (chapter, status) = (Arc::new(chapter), Arc::new(Mutex::new(Status::default())));
     let game = (!matches!(run.role, Role::Join { .. })).then(|| chapter.server(run.seed)).transpose()?;
     let (reactor, mut server) = (Reactor::new()?, None);
-    let mut route =
-        Route::open(run, |address| Ok(server.insert(Server::listen_on(run.network(true)?, address)?).address()))?;
-    route.announce_on_lan(run, {
-        let status = status.clone();
-        move || Some(status.lock().unwrap().players.len() as u32)
-    });
+    let listen = |address| Ok(server.insert(Server::listen_on(run.network(true)?, address)?).address());
+    let counted = status.clone();
+    let route = Route::open(run, listen, move || Some(counted.lock().unwrap().players.len() as u32))?;
     let start =
         |(game, server)| server_thread::start(chapter.clone(), game, server, status.clone(), reactor.waker.clone());
     let server = game.zip(server).map(start).transpose()?;

@@ -1,7 +1,7 @@
 //! Where a run's server listens, where its clients connect, and the wire between them.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 
 use anyhow::Context;
 
@@ -12,8 +12,7 @@ use crate::app::address::ServerAddress;
 use crate::app::options::{Role, fresh_seed};
 use crate::app::{plain, signals};
 use crate::link::{Wire, WireKind, WireOptions, kernel};
-use crate::meet::discovery::Advert;
-use crate::transport::socket;
+use crate::meet::discovery::{self, Advert};
 
 pub struct Route {
     pub wire: Option<Wire>,
@@ -25,21 +24,27 @@ pub struct Route {
     pub direct: Vec<SocketAddr>,
     /// The commands that others can type to join.
     pub invitations: Vec<String>,
-    /// For a server that other machines can reach in the clear.
-    pub warning: Option<&'static str>,
+    /// What the owner of a server that is open to other machines should know.
+    pub warnings: Vec<String>,
     announcer: Option<Worker<()>>,
 }
 
 impl Route {
     /// Unless the role is `join`, this calls `listen` once, which binds the server and returns the address it got.
-    pub fn open(run: &Run, listen: impl FnOnce(SocketAddr) -> io::Result<SocketAddr>) -> anyhow::Result<Self> {
-        let route = match &run.role {
+    /// `players` is for the answers to searches of the LAN.
+    pub fn open(
+        run: &Run,
+        listen: impl FnOnce(SocketAddr) -> io::Result<SocketAddr>,
+        players: impl Fn() -> Option<u32> + Send + 'static,
+    ) -> anyhow::Result<Self> {
+        let mut route = match &run.role {
             Role::Join { address } => Self::join(run, address)?,
             _ => Self::serve(run, listen)?,
         };
         if let (Some(wire), Some((link, _))) = (&route.wire, &run.link) {
             wire.follow(link);
         }
+        route.announce_on_lan(run, players);
         if !run.has_screen {
             route.announce(run);
         }
@@ -49,8 +54,8 @@ impl Route {
     fn serve(run: &Run, listen: impl FnOnce(SocketAddr) -> io::Result<SocketAddr>) -> anyhow::Result<Self> {
         // Nobody needs to know a solo run's port, and with a free one any number of them can run at once.
         let port = run.options.port.unwrap_or(if run.role == Role::Solo { 0 } else { run.info.port });
-        let wanted = SocketAddr::new(run.options.listen.ip(), port);
-        let explain = |error| advice::failed_listen(wanted, error);
+        let wanted = run.options.listen.address(port);
+        let explain = |error| advice::failed_listen(wanted, "--port", error);
         let (wire, public, target, direct) = match &run.link {
             None => {
                 let public = listen(wanted).map_err(explain)?;
@@ -75,8 +80,13 @@ impl Route {
             false => "not encrypted: others on this network can read and forge it, unless you add --secure",
         });
         warning.inspect(|_| log::warn!(target: "run", remedy = "--secure"; "unencrypted"));
-        let invitations = if run.role == Role::Solo { Vec::new() } else { invitations(run, public) };
-        Ok(Self { wire, public, targets: vec![target], direct: vec![direct], invitations, warning, announcer: None })
+        let mut warnings = Vec::from_iter(warning.map(str::to_owned));
+        let addresses = addresses_of(public);
+        if public.ip().is_unspecified() && addresses == [reachable(public)] {
+            warnings.push("not on any network now: only programs on this machine can join".to_owned());
+        }
+        let invitations = if run.role == Role::Solo { Vec::new() } else { invitations(run, &addresses) };
+        Ok(Self { wire, public, targets: vec![target], direct: vec![direct], invitations, warnings, announcer: None })
     }
 
     fn join(run: &Run, address: &ServerAddress) -> anyhow::Result<Self> {
@@ -86,7 +96,7 @@ impl Route {
         let (address, port) = (address.clone(), run.options.port.unwrap_or(run.info.port));
         let mut targets = signals::unless_stopped(move || address.resolve(port))??;
         let public = targets[0];
-        let here = reachable(socket::client_address(public));
+        let here = (Ipv4Addr::LOCALHOST, 0).into();
         let wire = run
             .link
             .as_ref()
@@ -101,7 +111,7 @@ impl Route {
             direct: targets.clone(),
             targets,
             invitations: Vec::new(),
-            warning: None,
+            warnings: Vec::new(),
             announcer: None,
         })
     }
@@ -109,16 +119,31 @@ impl Route {
     /// With no wire, and no server in this process.
     pub fn straight_to(public: SocketAddr) -> Self {
         let (targets, direct) = (vec![public], vec![public]);
-        Self { wire: None, public, targets, direct, invitations: Vec::new(), warning: None, announcer: None }
+        Self { wire: None, public, targets, direct, invitations: Vec::new(), warnings: Vec::new(), announcer: None }
     }
 
     /// With `--lan`, searches are answered from now on. A server that cannot be found can still be joined.
-    pub fn announce_on_lan(&mut self, run: &Run, players: impl Fn() -> Option<u32> + Send + 'static) {
+    fn announce_on_lan(&mut self, run: &Run, players: impl Fn() -> Option<u32> + Send + 'static) {
         if run.options.listen.lan && !matches!(run.role, Role::Join { .. }) {
             let (game, port, secure) = (run.info.binary.to_owned(), self.public.port(), run.code.is_some());
             let announcer =
                 lan::announce(Advert { id: fresh_seed() as u32, game, port, players: None, secure }, players);
-            self.announcer = announcer.inspect_err(|error| log::warn!(target: "run", error:%; "unfindable")).ok();
+            if let Err(error) = &announcer {
+                log::warn!(target: "run", error:%; "unfindable");
+                let port = discovery::PORT;
+                self.warnings.push(format!("not to be found by `socketlab find`: cannot use UDP port {port}: {error}"));
+            }
+            self.announcer = announcer.ok();
+        }
+    }
+
+    /// The server as a player would name it, given which of `targets` that player's client has `tried`.
+    pub fn server(&self, run: &Run, tried: Option<SocketAddr>) -> SocketAddr {
+        match (&run.role, &run.via, &self.wire) {
+            (Role::Join { .. }, Some(via), _) => via.address(),
+            (Role::Join { .. }, _, Some(wire)) => wire.stats().reached.unwrap_or(self.public),
+            (Role::Join { .. }, ..) => tried.filter(|tried| self.targets.contains(tried)).unwrap_or(self.public),
+            _ => reachable(self.public),
         }
     }
 
@@ -137,7 +162,7 @@ impl Route {
         if !self.public.ip().is_loopback() || run.code.is_some() {
             self.invitations.iter().for_each(|command| plain::say(format_args!("others can join with: {command}")));
         }
-        self.warning.iter().for_each(plain::say);
+        self.warnings.iter().for_each(plain::say);
         if let Some((link, wire)) = &run.link {
             plain::say(format_args!("link: {link}, on the {wire} wire"));
         }
@@ -145,25 +170,20 @@ impl Route {
     }
 }
 
-/// One can listen on "every address", but not connect to it.
+/// One can listen on "every address", but not connect to it. Every address of IPv6 takes IPv4 too.
 fn reachable(listening: SocketAddr) -> SocketAddr {
-    match listening.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, listening.port()).into(),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, listening.port()).into(),
-        _ => listening,
-    }
+    if listening.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, listening.port()).into() } else { listening }
 }
 
-fn invitations(run: &Run, public: SocketAddr) -> Vec<String> {
-    let mut addresses = Vec::new();
-    if public.ip().is_unspecified() {
-        let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-        let ips = interfaces.iter().filter(|interface| !interface.is_loopback()).map(if_addrs::Interface::ip);
-        addresses.extend(ips.filter(IpAddr::is_ipv4).map(|ip| SocketAddr::new(ip, public.port())));
-    }
-    if addresses.is_empty() {
-        addresses.push(reachable(public));
-    }
+/// Where others can reach a server, best first.
+fn addresses_of(listening: SocketAddr) -> Vec<SocketAddr> {
+    let own = if listening.ip().is_unspecified() { lan::own_addresses() } else { Vec::new() };
+    let served = own.into_iter().filter(|ip| ip.is_ipv4() || listening.is_ipv6());
+    let addresses = Vec::from_iter(served.map(|ip| SocketAddr::new(ip, listening.port())));
+    if addresses.is_empty() { vec![reachable(listening)] } else { addresses }
+}
+
+fn invitations(run: &Run, addresses: &[SocketAddr]) -> Vec<String> {
     let code = run.code.as_ref().map_or(String::new(), |code| format!(" --code {code}"));
     // The rendezvous is named as it was typed, which is how it will be found from elsewhere too.
     let via = run.options.via.iter().map(|rendezvous| format!("--via {rendezvous}"));

@@ -6,25 +6,32 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::chapter::{Chapter, ProtocolOf};
+use super::plain::Rationed;
 use super::run::SUMMARY_EVERY;
 use super::worker::Worker;
 use crate::multiplayer::{Player, PlayerId, Protocol, Server, Traffic, Waker, earliest};
 
 /// How long a closing server waits for its goodbyes to be delivered.
 const GOODBYE_TIMEOUT: Duration = Duration::from_secs(1);
-/// How many comings and goings a plain server prints. More could block it on a pipe that nobody reads.
+/// How many comings and goings a plain server prints.
 const MAX_NOTICES: usize = 500;
 
 /// The most players whose every message is logged. The rest are summed up.
 const MAX_FOLLOWED: usize = 4;
 
-#[derive(Default)]
 pub struct Status {
     pub traffic: Traffic,
     pub players: BTreeMap<PlayerId, Player>,
     /// Comings and goings that nobody has taken yet.
     pub notices: Vec<String>,
-    notices_ever: usize,
+    ration: Rationed,
+}
+
+impl Default for Status {
+    fn default() -> Self {
+        let ration = Rationed::new(MAX_NOTICES, "from here on, only the log says who joins and leaves");
+        Self { traffic: Traffic::default(), players: BTreeMap::new(), notices: Vec::new(), ration }
+    }
 }
 
 /// `watcher` is woken when someone joins or leaves.
@@ -82,14 +89,7 @@ impl Status {
             notices.push(format!("{} joined", player.name));
             self.players.insert(player.id, player.clone());
         }
-        for notice in notices {
-            match self.notices_ever {
-                ..MAX_NOTICES => self.notices.push(notice),
-                MAX_NOTICES => self.notices.push("from here on, only the log says who joins and leaves".to_owned()),
-                _ => {}
-            }
-            self.notices_ever += 1;
-        }
+        self.notices.extend(notices.into_iter().filter_map(|notice| self.ration.pass(notice)));
         true
     }
 }

@@ -1,6 +1,6 @@
 //! `--via`: what it goes with, and what is said of it.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::bail;
 use ratatui::text::Line;
 use serde_json::json;
 
@@ -12,19 +12,23 @@ use super::ui::theme;
 use crate::meet::{RENDEZVOUS_PORT, Standing, Via};
 use crate::multiplayer::{Code, TransportKind};
 
-pub fn open(options: &Options, role: &Role, has_link: bool, code: Option<&Code>) -> anyhow::Result<Option<Via>> {
-    let (Some(address), Some(code)) = (options.via.clone(), code) else { return Ok(None) };
-    for (is_wrong, why) in [
+pub fn check(options: &Options, role: &Role, has_link: bool) -> Result<(), Misuse> {
+    let conflicts = [
         (*role == Role::Solo, "--via is for host, server and join; `ch13-meet solo` shows it on a model"),
         (has_link, "--via finds a way of its own, so it takes no --link"),
         (options.transport == Some(TransportKind::Tcp), "--via works over UDP alone"),
         (options.listen.bind.is_some(), "--via listens on every address, so it takes no --bind"),
-    ] {
-        ensure!(!is_wrong, Misuse(why.to_owned()));
+    ];
+    match conflicts.into_iter().find(|&(is_wrong, _)| is_wrong && options.via.is_some()) {
+        Some((_, why)) => Err(Misuse(why.to_owned())),
+        None => Ok(()),
     }
-    let found = signals::unless_stopped(move || address.resolve(RENDEZVOUS_PORT))??;
-    let rendezvous = found.into_iter().find(|address| address.is_ipv4()).context("--via needs an IPv4 address")?;
-    Ok(Some(Via::new(rendezvous, code.clone())))
+}
+
+pub fn open(options: &Options, code: Option<&Code>) -> anyhow::Result<Option<Via>> {
+    let (Some(name), Some(code)) = (options.via.clone(), code) else { return Ok(None) };
+    let addresses = signals::unless_stopped(move || name.resolve(RENDEZVOUS_PORT))??;
+    Ok(Some(Via::new(addresses[0], code.clone()).or_at(addresses.into_iter().skip(1))))
 }
 
 /// For the foot of a screen.
@@ -33,10 +37,10 @@ pub fn line(via: &Via) -> Line<'static> {
         (Standing::Problem(problem), Some(path)) => {
             Line::styled(format!("path {}; {problem}", path.word()), theme::PROBLEM)
         }
-        (Standing::Problem(problem), None) => Line::styled(format!("nobody can join: {problem}"), theme::PROBLEM),
+        (Standing::Problem(problem), None) => Line::styled(problem, theme::PROBLEM),
         (_, Some(path)) => Line::raw(format!("path {path}")),
         (Standing::Calling, None) => Line::styled(format!("calling {} …", via.rendezvous), theme::FAINT),
-        (Standing::Accepted, None) => Line::styled(format!("the room is open at {}", via.rendezvous), theme::FAINT),
+        (Standing::Accepted, None) => Line::styled(format!("the room is open at {}", via.address()), theme::FAINT),
     }
 }
 
@@ -50,9 +54,8 @@ pub fn sum_up(run: &Run, summary: &mut Summary) -> anyhow::Result<()> {
     let Some(via) = &run.via else { return Ok(()) };
     add_path(via, summary);
     match via.standing() {
-        Standing::Problem(problem) if !via.was_ever_accepted() => {
-            bail!("no room was opened at {}: {problem}", via.rendezvous)
-        }
-        _ => Ok(()),
+        _ if via.was_ever_accepted() || matches!(run.role, Role::Join { .. }) => Ok(()),
+        Standing::Problem(problem) => bail!("no room was opened at {}: {problem}", via.rendezvous),
+        _ => bail!("no room was opened at {}: the run ended before the rendezvous answered", via.rendezvous),
     }
 }

@@ -1,6 +1,7 @@
 //! The console on a terminal: the frame's own keys, the help and the text field, around whatever the chapter draws.
 
 use std::io;
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind};
@@ -46,7 +47,7 @@ pub enum Action {
 pub struct Window<'a> {
     pub terminal: Terminal,
     pub style: ScreenStyle,
-    place: String,
+    pub place: String,
     help: String,
     /// How far the help is scrolled, while it is open.
     help_scroll: Option<usize>,
@@ -62,12 +63,21 @@ pub struct Window<'a> {
     drawn_at: Instant,
 }
 
+fn name_transport(run: &Run) -> String {
+    format!("{}{}", if run.code.is_some() { "secure " } else { "" }, run.transport)
+}
+
+/// The heading of `join`.
+pub fn name_seat(run: &Run, server: SocketAddr) -> String {
+    format!("{} at {} over {}", run.name, run.name_place(server), name_transport(run))
+}
+
 impl<'a> Window<'a> {
     pub fn open(run: &Run, route: &'a Route, style: ScreenStyle, waker: Waker) -> io::Result<Self> {
         tail::watch(waker.clone());
-        let transport = format!("{}{}", if run.code.is_some() { "secure " } else { "" }, run.transport);
+        let transport = name_transport(run);
         let mut place = match (&run.role, route.invitations.first(), &run.code) {
-            (Role::Join { .. }, ..) => format!("{} at {} over {transport}", run.name, run.name_place(route.public)),
+            (Role::Join { .. }, ..) => name_seat(run, route.public),
             // The whole line is too long for a heading.
             (_, Some(_), Some(code)) => format!("code {code}; the rest: see help"),
             (role, Some(invitation), None) => format!("{}; others type: {invitation}", role.word()),
@@ -76,7 +86,7 @@ impl<'a> Window<'a> {
         let mut help = vec![run.info.help.to_owned()];
         help.extend(route.wire.as_ref().map(|_| link_keys::HELP.to_owned()));
         let invitations = route.invitations.iter().map(|command| format!("Others can join with: {command}"));
-        help.splice(0..0, invitations.chain(route.warning.map(|warning| format!("This is {warning}."))));
+        help.splice(0..0, invitations.chain(route.warnings.iter().map(|warning| format!("This is {warning}."))));
         if let Some(note) = &run.wire_note {
             place += "; no kernel wire: see the help";
             help.insert(0, note.clone());

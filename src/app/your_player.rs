@@ -1,11 +1,12 @@
 //! You: a client's loop with a console on it.
 
 use std::io;
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::advice;
+use super::advice::{self, Evidence};
 use super::bots::{self, Pool};
 use super::chapter::{Chapter, Companion, ProtocolOf, Screen, View};
 use super::console::Console;
@@ -54,6 +55,10 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
         &self.pool.members()[0]
     }
 
+    fn server(&self) -> SocketAddr {
+        self.route.server(self.run, self.you().net.server_address())
+    }
+
     /// Plays until the user or the server ends it, and then takes every player of this process out of the game.
     pub fn play(&mut self, summary: &mut Summary) -> anyhow::Result<Exit> {
         let (exit, run) = (self.play_on_console()?, self.run);
@@ -70,7 +75,9 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
         let ending = net.ending().unwrap_or(&Ending::Left);
         // Stopping by hand is a failure only if it leaves something undelivered that a person said.
         if !(was_stopped_by_hand && (run.options.bot || !was_admitted) && *ending == Ending::Left) {
-            advice::judge(run, self.route.public, ending, was_admitted, net.unconfirmed())?;
+            let obstacle = net.obstacle().filter(|_| *ending == Ending::Left).map(Ending::NeverConnected);
+            let evidence = Evidence { run, route: self.route, server: self.server() };
+            evidence.judge(obstacle.as_ref().unwrap_or(ending), was_admitted, net.unconfirmed())?;
         }
         Ok(exit)
     }
@@ -92,7 +99,7 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
                 due
             });
             if self.you().was_admitted && self.last_summary.is_none() {
-                self.on_admitted(&console, now)?;
+                self.on_admitted(&mut console, now)?;
                 // Lines of stdin may have been waiting for this.
                 stdin_due = Some(now);
             }
@@ -142,12 +149,13 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
         true
     }
 
-    fn on_admitted(&mut self, console: &Console, now: Instant) -> anyhow::Result<()> {
+    fn on_admitted(&mut self, console: &mut Console, now: Instant) -> anyhow::Result<()> {
         let Self { run, route, .. } = *self;
         self.last_summary = Some((now, 0));
+        console.set_server(self.server());
         console.report(format_args!(
             "connected to {} as {} over {}",
-            run.name_place(route.public),
+            run.name_place(self.server()),
             run.name,
             run.transport
         ));
@@ -168,7 +176,7 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
         let keys = screen.keys();
         let draw = |frame: &mut ratatui::Frame, area| match you.was_admitted {
             true => screen.draw(frame, area, &view),
-            false => frame::draw_notice(frame, area, &format!("Joining {} …", self.route.public)),
+            false => frame::draw_notice(frame, area, &format!("Joining {} …", self.server())),
         };
         console.draw(&keys, || you.net.stats(), draw);
         console.set_frame_every(screen.style().frame_every);

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
+use crate::app::output_file::OutputFile;
 use crate::app::{
     self, Bot, Chapter, ChapterInfo, Companion, LocalPlayer, Role, Route, Run, Screen, Summary, exit::Misuse,
 };
@@ -39,14 +40,10 @@ pub const INFO: ChapterInfo = ChapterInfo {
 pub fn main(args: Vec<std::ffi::OsString>) -> std::process::ExitCode {
     let replay = |Command::Replay { file }, options: &_| replay::show(&file, options);
     app::main_with_commands(&INFO, args, replay, |run, args: &Args, summary| {
-        if let Some(file) = &args.record {
-            anyhow::ensure!(
-                run.role.has_player(),
-                Misuse("a server runs no game, so only a player can --record".into())
-            );
-            replay::check_writable(file)?;
-        }
-        app::play(DuelChapter { run: run.clone(), args: args.clone() }, run, summary)
+        let misuse = Misuse("a server runs no game, so only a player can --record".into());
+        anyhow::ensure!(args.record.is_none() || run.role.has_player(), misuse);
+        let record = args.record.as_deref().map(replay::plan).transpose()?;
+        app::play(DuelChapter { run: run.clone(), mode: args.mode, record }, run, summary)
     })
 }
 
@@ -56,7 +53,7 @@ enum Command {
     Replay { file: PathBuf },
 }
 
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 struct Args {
     /// lockstep, delay or rollback, for both players
     #[arg(long, default_value_t)]
@@ -68,7 +65,8 @@ struct Args {
 
 struct DuelChapter {
     run: Run,
-    args: Args,
+    mode: Mode,
+    record: Option<OutputFile>,
 }
 
 impl Chapter for DuelChapter {
@@ -87,7 +85,7 @@ impl Chapter for DuelChapter {
 
     fn client(&self, _: bool) -> DuelClient {
         let longest_stall = self.run.options.transport_config().idle_timeout * 3;
-        DuelClient { mode: self.args.mode, longest_stall, ..DuelClient::default() }
+        DuelClient { mode: self.mode, longest_stall, ..DuelClient::default() }
     }
 
     fn screen(&self) -> Box<dyn Screen<DuelClient>> {
@@ -122,7 +120,7 @@ impl Chapter for DuelChapter {
         ];
         summary.extend(figures.map(|(name, value)| (name.to_owned(), value)));
         let mut recording = client.recording.clone();
-        let saved = self.args.record.as_ref().map_or(Ok(()), |file| replay::save(&mut recording, file));
+        let saved = self.record.as_ref().map_or(Ok(()), |file| replay::save(&mut recording, file));
         summary.extend(replay::summary(&recording));
         saved
     }

@@ -1,6 +1,5 @@
 //! `socketlab rendezvous`: introduces players who are behind home routers, and relays for those who cannot be joined up.
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -8,12 +7,14 @@ use crate::app::logging::LogFile;
 use crate::app::options::{Listen, parse_seconds};
 use crate::app::plain::say;
 use crate::app::{failed_listen, signals};
-use crate::meet::{Load, RENDEZVOUS_PORT, RendezvousServer};
+use crate::meet::{Limits, Load, RENDEZVOUS_PORT, RendezvousServer};
 use crate::sys::Reactor;
 use crate::transport::earliest;
 use crate::transport::udp::MioSockets;
 
 const SUMMARY_EVERY: Duration = Duration::from_secs(10);
+const MB: f64 = 1e6;
+const GB: f64 = 1e9;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +23,20 @@ pub struct Args {
     port: u16,
     #[command(flatten)]
     on: Listen,
+    /// The most that it sends in any month, in gigabytes
+    #[arg(long, value_name = "N", value_parser = parse_amount, default_value_t = usual().bytes_a_month as f64 / GB)]
+    monthly_gb: f64,
+    /// The most that it relays for everyone together, in megabytes a second
+    #[arg(long, value_name = "N", value_parser = parse_amount, default_value_t = usual().bytes_a_second as f64 / MB)]
+    total_mb: f64,
+    /// The same from one address
+    #[arg(long, value_name = "N", value_parser = parse_amount)]
+    #[arg(default_value_t = usual().bytes_a_second_of_one_address as f64 / MB)]
+    address_mb: f64,
+    /// The most rooms that one address may have; it may have twice as many guests
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(default_value_t = usual().rooms_of_one_address as u16)]
+    address_rooms: u16,
     /// Stop after N seconds
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<Duration>,
@@ -33,17 +48,37 @@ pub struct Args {
     log_dir: PathBuf,
 }
 
+fn usual() -> Limits {
+    Limits::default()
+}
+
+fn parse_amount(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|amount| (0.01..=1e6).contains(amount)).ok_or("give a number from 0.01 to 1000000")
+}
+
+impl Args {
+    fn limits(&self) -> Limits {
+        Limits {
+            bytes_a_month: (self.monthly_gb * GB) as u64,
+            bytes_a_second: (self.total_mb * MB) as u64,
+            bytes_a_second_of_one_address: (self.address_mb * MB) as u64,
+            rooms_of_one_address: self.address_rooms.into(),
+        }
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (mut reactor, wanted, started) = (Reactor::new()?, SocketAddr::new(args.on.ip(), args.port), Instant::now());
+    let (mut reactor, wanted, started) = (Reactor::new()?, args.on.address(args.port), Instant::now());
     signals::wake_on_stop(reactor.waker.clone());
     let sockets = MioSockets::new(reactor.poll.registry(), 0..1)?;
+    let server = RendezvousServer::listen(sockets, wanted, started);
     let mut server =
-        RendezvousServer::listen(sockets, wanted, started).map_err(|error| failed_listen(wanted, error))?;
+        server.map_err(|error| failed_listen(wanted, "--port", error))?.with_limits(args.limits(), started);
     let log = LogFile::start(&args.log_dir, "socketlab", "rendezvous");
     log::info!(target: "run", role = "rendezvous", listen:% = server.address(); "start");
     say(format_args!("listening on {}", server.address()));
     if wanted.ip().is_loopback() {
-        say("only this machine can reach it; for players elsewhere, add --lan");
+        say("only this machine can reach it; for players elsewhere, start it with --lan");
     }
 
     let (end, mut now, mut last_summary) =

@@ -56,6 +56,8 @@ pub struct WireStats {
     pub connections: u64,
     /// Model wire: clients for whom the server was not there.
     pub refused: u64,
+    /// Model wire: for a server with several addresses, which one answered last.
+    pub reached: Option<SocketAddr>,
 }
 
 /// One client of the model wire. Pairs are up, and then down.
@@ -133,8 +135,13 @@ impl Observer {
         }
     }
 
-    pub fn connected(&mut self) {
+    pub fn connected(&mut self, server: SocketAddr) {
         self.stats.lock().unwrap().connections += 1;
+        self.reached(server);
+    }
+
+    pub fn reached(&mut self, server: SocketAddr) {
+        self.stats.lock().unwrap().reached = Some(server);
     }
 
     pub fn refused(&mut self, client: &ClientStats, to: SocketAddr, error: &std::io::Error) {

@@ -6,15 +6,22 @@
 //! ```
 //!
 //! The zeroes make the question longer than any answer, so forging its sender gains an attacker nothing.
+//!
+//! A firewall does not take an answer for one, as the question went to another address. So the question is also sent
+//! *from* port 7700, which the user may have opened. Programs share that port, and only a broadcast reaches them all, so
+//! that question's answer is a broadcast too.
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
+use mio::net::UdpSocket;
+use mio::{Interest, Token};
 use serde::{Deserialize, Serialize};
 use socket2::Type;
 
+use crate::sys::Reactor;
 use crate::transport::socket;
 
 /// A machine's servers all share it.
@@ -52,41 +59,75 @@ impl Advert {
 }
 
 /// A non-blocking socket at which the questions come. Every socket that shares a port gets a copy of a broadcast.
-pub fn listen() -> io::Result<mio::net::UdpSocket> {
-    let address = SocketAddr::from((Ipv4Addr::UNSPECIFIED, PORT));
+pub fn listen() -> io::Result<UdpSocket> {
+    open(PORT)
+}
+
+fn open(port: u16) -> io::Result<UdpSocket> {
+    let address = SocketAddr::from((Ipv4Addr::UNSPECIFIED, port));
     let socket = socket::open(address, Type::DGRAM)?;
-    socket.set_reuse_address(true)?;
+    socket.set_broadcast(true)?;
+    socket.set_reuse_address(port == PORT)?;
     #[cfg(target_vendor = "apple")]
-    socket.set_reuse_port(true)?;
+    socket.set_reuse_port(port == PORT)?;
     socket.bind(&address.into())?;
-    Ok(mio::net::UdpSocket::from_std(socket.into()))
+    Ok(UdpSocket::from_std(socket.into()))
 }
 
 /// Asks at each of these broadcast addresses, and blocks for `time` to hear the answers. Each has where to join it.
 pub fn search(broadcasts: &[Ipv4Addr], time: Duration) -> io::Result<Vec<(SocketAddr, Advert)>> {
-    let (socket, mut found) = (UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?, BTreeMap::new());
-    socket.set_broadcast(true)?;
-    let (mut question, mut buffer) = ([0; QUESTION_BYTES], [0; QUESTION_BYTES + 1]);
-    question[..QUESTION.len()].copy_from_slice(QUESTION);
+    let mut reactor = Reactor::new()?;
+    let mut sockets = vec![open(0)?];
+    // Another program may have that port to itself.
+    sockets.extend(open(PORT).ok());
+    for socket in &mut sockets {
+        reactor.poll.registry().register(socket, Token(0), Interest::READABLE)?;
+    }
+    let mut found = Found::new();
     for _ in 0..ROUNDS {
-        // An interface may be down. It is a failure only if no question leaves at all.
-        let sent = broadcasts.iter().map(|&ip| socket.send_to(&question, (ip, PORT))).reduce(Result::or);
-        sent.unwrap_or(Err(io::ErrorKind::NetworkUnreachable.into()))?;
+        ask(&sockets, broadcasts)?;
         let end = Instant::now() + time / ROUNDS;
-        while let Some(left) = end.checked_duration_since(Instant::now()).filter(|left| !left.is_zero()) {
-            socket.set_read_timeout(Some(left))?;
-            let Ok((length, from)) = socket.recv_from(&mut buffer) else { continue };
-            let Some(advert) = Advert::parse(&buffer[..length]).filter(|_| found.len() < MAX_FOUND) else { continue };
-            // The address is the one that the answer came from. One that others can use too is the better to show.
-            let (key, server) = ((advert.id, advert.port), (SocketAddr::new(from.ip(), advert.port), advert));
-            if !from.ip().is_loopback() || !found.contains_key(&key) {
-                found.insert(key, server);
-            }
+        while reactor.wait(Some(end))? < end {
+            sockets.iter().for_each(|socket| read_answers(socket, &mut found, end));
         }
     }
     let mut servers = Vec::from_iter(found.into_values());
     servers.sort_by(|a, b| (&a.1.game, a.0).cmp(&(&b.1.game, b.0)));
     Ok(servers)
+}
+
+/// By each server's id and port.
+type Found = BTreeMap<(u32, u16), (SocketAddr, Advert)>;
+
+/// An interface may be down. It is a failure only if no question leaves at all.
+fn ask(sockets: &[UdpSocket], broadcasts: &[Ipv4Addr]) -> io::Result<()> {
+    let mut question = [0; QUESTION_BYTES];
+    question[..QUESTION.len()].copy_from_slice(QUESTION);
+    let mut outcome = Err(io::ErrorKind::NetworkUnreachable.into());
+    for socket in sockets {
+        for &ip in broadcasts {
+            let sent = socket.send_to(&question, (ip, PORT).into());
+            outcome = outcome.or(sent.map(drop));
+        }
+    }
+    outcome
+}
+
+fn read_answers(socket: &UdpSocket, found: &mut Found, end: Instant) {
+    let mut buffer = [0; QUESTION_BYTES + 1];
+    while Instant::now() < end {
+        let (length, from) = match socket.recv_from(&mut buffer) {
+            Ok(received) => received,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
+            Err(_) => continue,
+        };
+        let Some(advert) = Advert::parse(&buffer[..length]).filter(|_| found.len() < MAX_FOUND) else { continue };
+        // The address is the one that the answer came from. One that others can use too is the better to show.
+        let key = (advert.id, advert.port);
+        if !from.ip().is_loopback() || !found.contains_key(&key) {
+            found.insert(key, (SocketAddr::new(from.ip(), advert.port), advert));
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,20 +1,21 @@
-//! One socket's side of a meeting, with no I/O: its registration, and for each peer a swap of addresses and a puncher.
+//! One socket's side of a meeting, with no I/O: its registration, its peers, and which of them each datagram is for.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use super::notes::{Note, NoteSealer, is_note};
-use super::punch::Puncher;
+use super::candidates::Provenance;
+use super::notes::{Note, NoteSealer, Size, Stamp, is_note};
+use super::peer::{OwnAddresses, Peer};
 use super::registration::Registration;
 use super::stun;
 use super::via::{PeerPath, Standing, Via};
-use super::wire::{Datagram, GuestId, Owner, Refusal, Role, RoomId};
+use super::wire::{Datagram, GuestId, Owner, Role, RoomId};
 use crate::netcode::TokenBucket;
+use crate::sys::Path;
 use crate::transport::secure::random;
 use crate::transport::{DisconnectReason, earliest};
 
-const TELL_EVERY: Duration = Duration::from_millis(200);
 /// A host forgets a guest who has been silent for this long.
 const GUEST_LASTS: Duration = Duration::from_secs(30);
 const MAX_PEERS: usize = 256;
@@ -22,30 +23,23 @@ const MAX_PEERS: usize = 256;
 const PROBE_BURST: u32 = 400;
 const PROBES_A_SECOND: u32 = 40;
 
-struct Peer {
-    puncher: Puncher,
-    /// Which edition of each end's addresses the other has.
-    ours_heard: u32,
-    theirs_heard: u32,
-    next_tell: Instant,
-    last_heard: Instant,
-    reported: Option<PeerPath>,
-}
-
 pub struct Meeting {
     via: Via,
     role: Role,
-    registration: Registration,
+    pub registration: Registration,
     sealer: NoteSealer,
     private: SocketAddr,
-    /// Our public address, and how many we have had.
-    public: Option<(SocketAddr, u32)>,
+    /// `None` until the rendezvous has said what we look like.
+    own: Option<OwnAddresses>,
     /// A guest has one, under its own id.
     peers: BTreeMap<GuestId, Peer>,
     probes: TokenBucket,
+    started: Instant,
     reported: Standing,
     /// For the socket to take and send.
-    pub outgoing: Vec<(SocketAddr, Vec<u8>)>,
+    pub outgoing: Vec<(Path, Vec<u8>)>,
+    /// For the transport to take: those whose game has changed its way.
+    pub rerouted: Vec<GuestId>,
 }
 
 /// Whom a datagram of the game's is from.
@@ -57,19 +51,20 @@ pub enum Sender {
 
 impl Meeting {
     pub fn new(via: &Via, is_host: bool, private: SocketAddr, now: Instant) -> Self {
-        let ([a, b, c, d, e, f], [g, h]) = (random(), private.port().to_be_bytes());
-        let role = if is_host { Role::Host(Owner(random())) } else { Role::Guest(GuestId([a, b, c, d, e, f, g, h])) };
+        let role = if is_host { Role::Host(Owner(random())) } else { Role::Guest(GuestId::random(private.port())) };
         Self {
             via: via.clone(),
             role,
-            registration: Registration::new(RoomId(via.code.derive("room")), role, now),
+            registration: Registration::new(via.addresses(), RoomId(via.code.derive("room")), role, now),
             sealer: NoteSealer::new(&via.code, is_host),
             private,
-            public: None,
+            own: None,
             peers: BTreeMap::new(),
             probes: TokenBucket::new(PROBE_BURST, PROBES_A_SECOND, now),
+            started: now,
             reported: Standing::Calling,
             outgoing: Vec::new(),
+            rerouted: Vec::new(),
         }
     }
 
@@ -79,10 +74,23 @@ impl Meeting {
     }
 
     /// Takes any datagram. If it is the game's, returns that part of it.
-    pub fn receive<'a>(&mut self, from: SocketAddr, datagram: &'a [u8], now: Instant) -> Option<(Sender, &'a [u8])> {
-        if from != self.via.rendezvous {
-            return self.receive_directly(from, datagram, now);
+    pub fn receive<'a>(&mut self, from: Path, datagram: &'a [u8], now: Instant) -> Option<(Sender, &'a [u8])> {
+        if from.remote == self.registration.address() {
+            // This machine may have moved to another network since we began.
+            self.private.set_ip(from.local.unwrap_or(self.private.ip()));
+            return self.receive_from_rendezvous(datagram, now);
         }
+        if is_note(datagram) {
+            self.receive_probe(from, datagram, now);
+            return None;
+        }
+        // An address may have passed from a guest who has gone to a new one.
+        let claimants = self.peers.iter().filter(|(_, peer)| peer.puncher.candidates.sources.contains(&from.remote));
+        let guest = claimants.max_by_key(|(_, peer)| peer.last_heard).map(|(&guest, _)| guest);
+        Some((guest.map_or(Sender::Other, Sender::Peer), datagram))
+    }
+
+    fn receive_from_rendezvous<'a>(&mut self, datagram: &'a [u8], now: Instant) -> Option<(Sender, &'a [u8])> {
         match Datagram::parse(datagram) {
             Some(Datagram::Reply(reply)) => self.registration.on_reply(reply, now),
             Some(Datagram::Relayed(guest, inner)) => {
@@ -91,7 +99,7 @@ impl Meeting {
                     return Some((Sender::Peer(guest), inner));
                 }
                 let (_, note) = self.sealer.open(inner).filter(|&(about, _)| about == guest)?;
-                self.on_addresses(guest, note, now);
+                self.peer(guest, now)?.on_relayed_note(note, now);
             }
             _ if stun::is_stun(datagram) => self.registration.on_stun(datagram),
             _ => {}
@@ -99,151 +107,138 @@ impl Meeting {
         None
     }
 
-    fn receive_directly<'a>(
-        &mut self,
-        from: SocketAddr,
-        datagram: &'a [u8],
-        now: Instant,
-    ) -> Option<(Sender, &'a [u8])> {
-        if !is_note(datagram) {
-            // An address may have passed from a guest who has gone to a new one.
-            let claimants = self.peers.iter().filter(|(_, peer)| peer.puncher.sources.contains(&from));
-            let guest = claimants.max_by_key(|(_, peer)| peer.last_heard).map(|(&guest, _)| guest);
-            return Some((guest.map_or(Sender::Other, Sender::Peer), datagram));
-        }
-        let (guest, note) = self.sealer.open(datagram)?;
-        let peer = self.peers.get_mut(&guest)?;
-        peer.last_heard = now;
+    fn receive_probe(&mut self, from: Path, datagram: &[u8], now: Instant) {
+        let clock = self.clock(now);
+        let size = Size::of(datagram);
+        let Some((guest, note)) = self.sealer.open(datagram) else { return };
+        let Some(peer) = self.peers.get_mut(&guest) else { return };
         match note {
-            Note::Probe(number) => {
-                peer.puncher.on_probe(from, now);
-                self.outgoing.push((from, self.sealer.seal(guest, Note::ProbeAck(number))));
+            Note::Probe(stamp) => {
+                match peer.puncher.on_probe(from.remote, stamp, now) {
+                    Provenance::Doubtful => return,
+                    Provenance::Old => {}
+                    Provenance::Fresh | Provenance::FreshFromNewAddress => peer.last_heard = now,
+                }
+                self.outgoing.push((from, self.sealer.seal(guest, Note::ProbeAck(stamp), size)));
             }
-            Note::ProbeAck(number) => peer.puncher.on_ack(from, number, now),
+            Note::ProbeAck(stamp) => peer.puncher.on_ack(from.remote, stamp, size, clock, now),
             Note::Addresses { .. } => {}
         }
-        None
-    }
-
-    fn on_addresses(&mut self, guest: GuestId, note: Note, now: Instant) {
-        let (Note::Addresses { public, private, edition, heard, wants_reply }, Some(peer)) =
-            (note, self.peers.get_mut(&guest))
-        else {
-            return;
-        };
-        peer.ours_heard = peer.ours_heard.max(heard);
-        if edition > peer.theirs_heard {
-            peer.theirs_heard = edition;
-            // The private one is for two players behind the same router.
-            [public, private].into_iter().for_each(|address| peer.puncher.add_candidate(address, now));
-        }
-        if wants_reply {
-            self.tell_addresses(guest, now);
-        }
-    }
-
-    fn tell_addresses(&mut self, guest: GuestId, now: Instant) {
-        let (Some((public, edition)), Some(peer)) = (self.public, self.peers.get_mut(&guest)) else { return };
-        let (private, heard, wants_reply) = (self.private, peer.theirs_heard, peer.ours_heard < edition);
-        peer.next_tell = now + TELL_EVERY;
-        let note = self.sealer.seal(guest, Note::Addresses { public, private, edition, heard, wants_reply });
-        self.outgoing.push((self.via.rendezvous, Datagram::Relayed(guest, &note).to_bytes()));
     }
 
     /// Makes it, if that may be.
     fn peer(&mut self, guest: GuestId, now: Instant) -> Option<&mut Peer> {
         let has_room = self.peers.len() < MAX_PEERS || self.peers.contains_key(&guest);
-        let new = || Peer {
-            puncher: Puncher::new(now),
-            ours_heard: 0,
-            theirs_heard: 0,
-            next_tell: now,
-            last_heard: now,
-            reported: None,
-        };
-        (has_room && self.guest().is_none_or(|own| own == guest)).then(|| self.peers.entry(guest).or_insert_with(new))
+        let may_be = has_room && self.guest().is_none_or(|own| own == guest);
+        may_be.then(|| self.peers.entry(guest).or_insert_with(|| Peer::new(now)))
     }
 
     /// Queues a datagram of the game's, by the best way that there is now.
     pub fn send(&mut self, guest: GuestId, datagram: &[u8]) {
-        self.outgoing.push(match self.peers.get(&guest).map(|peer| peer.puncher.path()) {
-            Some(PeerPath::Direct(address)) => (address, datagram.to_vec()),
-            _ => (self.via.rendezvous, Datagram::Relayed(guest, datagram).to_bytes()),
+        if let Some(peer) = self.peers.get_mut(&guest) {
+            peer.puncher.size_check.on_game_datagram(datagram.len());
+        }
+        self.outgoing.push(match self.peers.get(&guest).and_then(Peer::direct_address) {
+            Some(address) => (address.into(), datagram.to_vec()),
+            None => (self.registration.address().into(), Datagram::Relayed(guest, datagram).to_bytes()),
         });
     }
 
     /// Does what is due.
     pub fn poll(&mut self, now: Instant) {
-        self.outgoing.extend(self.registration.poll(now).into_iter().map(|question| (self.via.rendezvous, question)));
+        for question in self.registration.poll(now) {
+            self.outgoing.push((self.registration.address().into(), question));
+        }
         self.notice_own_address(now);
         match self.guest() {
-            Some(own) if self.registration.verdict == Some(Ok(())) => _ = self.peer(own, now),
+            Some(own) if self.registration.was_accepted => drop(self.peer(own, now)),
             Some(_) => {}
             None => self.peers.retain(|_, peer| now < peer.last_heard + GUEST_LASTS),
         }
-        let to_tell = self.peers.iter().filter(|(_, peer)| self.next_tell(peer).is_some_and(|at| at <= now));
-        Vec::from_iter(to_tell.map(|(&guest, _)| guest)).into_iter().for_each(|guest| self.tell_addresses(guest, now));
-        for (&guest, peer) in &mut self.peers {
-            let Some((number, targets)) = peer.puncher.poll(now) else { continue };
-            let is_proved = matches!(peer.puncher.path(), PeerPath::Direct(_));
-            let targets = targets.into_iter().filter(|_| is_proved || self.probes.spend(1, now));
-            self.outgoing.extend(targets.map(|target| (target, self.sealer.seal(guest, Note::Probe(number)))));
-        }
-        self.report(now);
+        self.probe(now);
+        self.tell_addresses(now);
+        self.report_standing(now);
+        self.choose_paths(now);
     }
 
     fn notice_own_address(&mut self, now: Instant) {
-        if let Some(public) =
-            self.registration.public.filter(|&public| self.public.is_none_or(|(old, _)| old != public))
-        {
-            self.public = Some((public, self.public.map_or(1, |(_, edition)| edition.saturating_add(1))));
-            self.peers.values_mut().for_each(|peer| peer.puncher.try_again(now));
-            log::info!(target: self.who(), public:%, private:% = self.private; "address");
-            self.via.tell(format!("from outside, this machine is {public}"));
+        let (Some(public), private) = (self.registration.public, self.private) else { return };
+        if self.own.is_some_and(|own| own.public == public && own.private == private) {
+            return;
         }
+        let edition = self.own.map_or(1, |own| own.edition.saturating_add(1));
+        self.own = Some(OwnAddresses { public, private, edition });
+        self.peers.values_mut().for_each(|peer| peer.puncher.try_again(now));
+        log::info!(target: self.who(), public:%, private:%; "address");
+        self.via.tell(format!("from outside, this machine is {public}"));
     }
 
-    fn report(&mut self, now: Instant) {
-        let who = self.who();
-        let standing = match self.registration.verdict {
-            _ if self.registration.is_silent(now) => Standing::Problem(DisconnectReason::NoRendezvous.to_string()),
-            Some(Err(refusal)) => Standing::Problem(refusal.to_string()),
-            Some(Ok(())) => Standing::Accepted,
-            None => Standing::Calling,
-        };
-        if standing != self.reported {
-            self.via.set_standing(standing.clone(), who);
-            self.reported = standing;
-        }
-        let is_guest = self.guest().is_some();
-        for (guest, peer) in self.peers.iter_mut().filter(|(_, peer)| is_guest || peer.theirs_heard > 0) {
-            let path = peer.puncher.path();
-            if peer.reported.replace(path) != Some(path) {
-                self.via.set_path(path, who, guest.port());
+    fn probe(&mut self, now: Instant) {
+        let clock = self.clock(now);
+        for (&guest, peer) in &mut self.peers {
+            for probe in peer.puncher.poll(clock, now) {
+                let has_answered = peer.puncher.last_way == Some(probe.to);
+                if has_answered || self.probes.spend(1, now) {
+                    self.outgoing.push((probe.to.into(), self.sealer.seal(guest, Note::Probe(clock), probe.size)));
+                }
             }
         }
     }
 
-    fn next_tell(&self, peer: &Peer) -> Option<Instant> {
-        // The guest speaks first, so a last packet from one who has left starts nothing.
-        let may_speak = self.guest().is_some() || peer.theirs_heard > 0;
-        self.public.filter(|&(_, edition)| may_speak && peer.ours_heard < edition).map(|_| peer.next_tell)
+    fn tell_addresses(&mut self, now: Instant) {
+        let Some(own) = self.own else { return };
+        let role = self.role;
+        for (&guest, peer) in self.peers.iter_mut().filter(|(_, peer)| is_met(role, peer)) {
+            if let Some(note) = peer.tell(own, now) {
+                let sealed = self.sealer.seal(guest, note, Size::Small);
+                self.outgoing.push((self.registration.address().into(), Datagram::Relayed(guest, &sealed).to_bytes()));
+            }
+        }
     }
 
-    pub fn deadline(&self) -> Option<Instant> {
-        let peers = self.peers.values().flat_map(|peer| [peer.puncher.deadline(), self.next_tell(peer)]);
-        earliest(peers.chain([Some(self.registration.next_ask)]))
+    fn report_standing(&mut self, now: Instant) {
+        let standing = match self.registration.trouble(now) {
+            Some(trouble) => Standing::Problem(trouble.to_string()),
+            None if self.registration.was_accepted => Standing::Accepted,
+            None => Standing::Calling,
+        };
+        if standing != self.reported {
+            self.via.set_standing(standing.clone(), self.registration.address(), self.who());
+            self.reported = standing;
+        }
+    }
+
+    fn choose_paths(&mut self, now: Instant) {
+        let who = self.who();
+        let role = self.role;
+        let has_relay = self.registration.trouble(now).is_none();
+        for (&guest, peer) in self.peers.iter_mut().filter(|(_, peer)| is_met(role, peer)) {
+            let path = match peer.puncher.open_way() {
+                // A narrow way is better than none.
+                Some(address) if !has_relay => PeerPath::Direct(address),
+                _ => peer.puncher.path(),
+            };
+            let way_before = peer.direct_address();
+            if peer.path.replace(path) != Some(path) {
+                self.via.set_path(path, who, guest.port());
+            }
+            if peer.direct_address() != way_before {
+                self.rerouted.push(guest);
+            }
+        }
+    }
+
+    pub fn deadline(&self, now: Instant) -> Option<Instant> {
+        let peers = self.peers.values().filter(|peer| is_met(self.role, peer));
+        let due = peers.flat_map(|peer| [peer.puncher.deadline(now), self.own.and_then(|own| peer.next_tell(own))]);
+        earliest(due.chain([Some(self.registration.next_ask)]))
     }
 
     /// Why a guest's connection would get no answer, if the rendezvous is to blame.
     pub fn problem(&self, now: Instant) -> Option<DisconnectReason> {
-        match self.registration.verdict {
-            _ if self.registration.is_silent(now) => Some(DisconnectReason::NoRendezvous),
-            Some(Err(Refusal::UnknownRoom)) => Some(DisconnectReason::UnknownRoom),
-            Some(Err(Refusal::HostLeft)) => Some(DisconnectReason::HostLeft),
-            Some(Err(Refusal::Full)) => Some(DisconnectReason::RendezvousFull),
-            _ => None,
-        }
+        let reason = self.registration.trouble(now)?.as_reason()?;
+        let had_no_need_of_it = self.peers.values().any(|peer| peer.puncher.last_way.is_some());
+        (reason == DisconnectReason::HostLeft || !had_no_need_of_it).then_some(reason)
     }
 
     /// Its connection is over, so its silence from now on says nothing of the routers.
@@ -252,10 +247,19 @@ impl Meeting {
     }
 
     pub fn leave(&mut self) {
-        self.outgoing.push((self.via.rendezvous, self.registration.goodbye()));
+        self.outgoing.push((self.registration.address().into(), self.registration.goodbye()));
+    }
+
+    fn clock(&self, now: Instant) -> Stamp {
+        Stamp((now - self.started).as_millis() as u64)
     }
 
     fn who(&self) -> &'static str {
         if self.guest().is_some() { "client" } else { "server" }
     }
+}
+
+/// The guest speaks first, so a last packet from one who has left starts nothing at the host.
+fn is_met(own_role: Role, peer: &Peer) -> bool {
+    matches!(own_role, Role::Guest(_)) || peer.has_told_us()
 }

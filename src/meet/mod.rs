@@ -13,24 +13,32 @@
 //! | `discovery.rs` | ask everyone on the LAN at once |
 //! | `stun.rs` | ask what your address looks like from outside |
 //! | `wire.rs`, `notes.rs` | what is said to the rendezvous, and what is sealed from it |
-//! | `rendezvous.rs` | rooms, and a relay that serves only those in one |
+//! | `rendezvous.rs`, `rooms.rs` | rooms, and a relay that serves only those in one |
+//! | `budget.rs` | what that may cost its owner |
 //! | `registration.rs` | an end keeps its place there |
 //! | `punch.rs` | both probe at once, and each one's probes open its own router for the other's |
-//! | `meeting.rs`, `sockets.rs`, `transport.rs` | all of that, slipped in under a `TransportUdp` |
+//! | `candidates.rs`, `size_check.rs` | which addresses may be probed, and whether a way is wide enough |
+//! | `peer.rs`, `meeting.rs`, `sockets.rs`, `transport.rs` | all of that, slipped in under a `TransportUdp` |
 
+mod budget;
+mod candidates;
 pub mod discovery;
 mod meeting;
 mod notes;
+mod peer;
 mod punch;
 mod registration;
 mod rendezvous;
+mod rooms;
 mod server;
+mod size_check;
 mod sockets;
 pub mod stun;
 mod transport;
 mod via;
 mod wire;
 
+pub use budget::Limits;
 pub use rendezvous::{Load, Rendezvous};
 pub use server::RendezvousServer;
 pub use transport::TransportVia;

@@ -1,9 +1,12 @@
-//! What the two ends tell each other while they look for a way. It is sealed under the code, so neither the rendezvous nor
-//! anyone else can read an address in it, or have us probe one of their choosing.
+//! What the two ends tell each other while they look for a way. It is sealed under the code, so neither the rendezvous
+//! nor anyone else can read a note, change one or make one up.
 //!
 //! ```text
-//! kind:1  nonce:12  sealed: guest, whether the host sent it, and the note, in postcard   tag:16
+//! kind:1  nonce:12  sealed: guest, whether the host sent it, the note in postcard, and any padding   tag:16
 //! ```
+//!
+//! A seal cannot vouch for where a note came from, or for what an end was told of itself. `candidates.rs` has what
+//! follows from that.
 
 use std::net::SocketAddr;
 
@@ -13,21 +16,36 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::{ADDRESSES, GuestId, PROBE, PROBE_ACK};
 use crate::transport::Code;
-use crate::transport::secure::random;
+use crate::transport::secure::{TAG, random};
+use crate::transport::udp::MAX_DATAGRAM;
+
+const NONCE: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Note {
     /// Through the rendezvous. `edition` counts the sender's changes of address, and `heard` is the latest of ours.
-    Addresses {
-        public: SocketAddr,
-        private: SocketAddr,
-        edition: u32,
-        heard: u32,
-        wants_reply: bool,
-    },
-    /// Straight across. The number is new in each, so an old answer proves nothing.
-    Probe(u32),
-    ProbeAck(u32),
+    Addresses { public: SocketAddr, private: SocketAddr, edition: u32, heard: u32, wants_reply: bool },
+    /// Straight across.
+    Probe(Stamp),
+    /// As large as its probe.
+    ProbeAck(Stamp),
+}
+
+/// When a probe left, in milliseconds on its sender's clock. So an old probe or an old answer shows its age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stamp(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    Small,
+    /// Padded to the game's largest datagram.
+    Full,
+}
+
+impl Size {
+    pub fn of(datagram: &[u8]) -> Self {
+        if datagram.len() < MAX_DATAGRAM { Self::Small } else { Self::Full }
+    }
 }
 
 pub struct NoteSealer {
@@ -45,9 +63,12 @@ impl NoteSealer {
     }
 
     /// Every end of a room has this one key, and no count to share. So each nonce is random.
-    pub fn seal(&self, guest: GuestId, note: Note) -> Vec<u8> {
-        let (plain, nonce) =
-            (postcard::to_stdvec(&(guest, self.is_host, note)).expect("it is plain data"), random::<12>());
+    pub fn seal(&self, guest: GuestId, note: Note, size: Size) -> Vec<u8> {
+        let mut plain = postcard::to_stdvec(&(guest, self.is_host, note)).expect("it is plain data");
+        if size == Size::Full {
+            plain.resize(MAX_DATAGRAM - 1 - NONCE - TAG, 0);
+        }
+        let nonce = random::<NONCE>();
         let sealed = self.cipher.encrypt(&nonce.into(), &plain[..]).expect("it is short");
         let kind = match note {
             Note::Addresses { .. } => ADDRESSES,
@@ -59,7 +80,7 @@ impl NoteSealer {
 
     /// One of our own that comes back is refused. A probe of the other's private address may well reach ourselves.
     pub fn open(&self, datagram: &[u8]) -> Option<(GuestId, Note)> {
-        let (&nonce, sealed) = datagram.get(1..)?.split_first_chunk::<12>()?;
+        let (&nonce, sealed) = datagram.get(1..)?.split_first_chunk::<NONCE>()?;
         let (guest, is_host, note): (_, bool, _) =
             postcard::from_bytes(&self.cipher.decrypt(&nonce.into(), sealed).ok()?).ok()?;
         (is_host != self.is_host).then_some((guest, note))

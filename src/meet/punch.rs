@@ -6,26 +6,32 @@
 //! Ann ──ack────────────────────────────────────────────────▶ Bo       so Bo has a way, and Ann's next probe finds it too
 //! ```
 //!
-//! Probes go on along the way that was found. They keep both mappings alive, and show when it has closed.
+//! Probes go on along the way that was found. They keep both mappings alive, and show when it has closed and when it
+//! has opened again.
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use super::candidates::{Candidates, Provenance};
+use super::notes::{Size, Stamp};
+use super::size_check::SizeCheck;
 use super::via::PeerPath;
 
 const PROBE_EVERY: Duration = Duration::from_millis(100);
 const ATTEMPT_LASTS: Duration = Duration::from_secs(2);
 const KEEP_ALIVE: Duration = Duration::from_millis(400);
+/// How often to probe while the network seems to be down, and along a way that has closed.
+const RETRY: Duration = Duration::from_secs(1);
 /// A way that has not answered for this long has closed.
 const SILENCE: Duration = Duration::from_secs(2);
-/// The two that the peer told us, and two that its probes came from.
-const MAX_CANDIDATES: usize = 4;
-/// An answer to a probe that is more than this many back is too old to trust.
-const PROBES_REMEMBERED: u32 = 20;
+/// With nothing through the relay either for this long, lost probes say nothing of the routers.
+const RELAY_SILENCE: Duration = Duration::from_secs(1);
+/// An answer to an older probe than this may be a recording.
+const OLDEST_ANSWER_MS: u64 = 8_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
-    /// Nothing to try: there are no addresses yet, or none worked.
+    /// There are no addresses yet, or none worked.
     Idle,
     Probing {
         until: Instant,
@@ -36,92 +42,135 @@ enum State {
     },
 }
 
+pub struct Probe {
+    pub to: SocketAddr,
+    pub size: Size,
+}
+
 pub struct Puncher {
     state: State,
-    /// Where the peer may be, newest first.
-    candidates: Vec<SocketAddr>,
-    /// Where its probes have come from, and so where its game's packets may.
-    pub sources: Vec<SocketAddr>,
-    number: u32,
-    next_probe: Instant,
+    pub candidates: Candidates,
+    /// The latest way that answered, even if it no longer does.
+    pub last_way: Option<SocketAddr>,
+    pub size_check: SizeCheck,
+    /// Where a probe of theirs came from while we were idle. It gets one of ours.
+    owed_probe: Option<SocketAddr>,
+    relay_heard: Instant,
+    last_probe: Option<Instant>,
 }
 
 impl Puncher {
     pub fn new(now: Instant) -> Self {
-        Self { state: State::Idle, candidates: Vec::new(), sources: Vec::new(), number: 0, next_probe: now }
-    }
-
-    /// An address that the peer has told us.
-    pub fn add_candidate(&mut self, address: SocketAddr, now: Instant) {
-        if remember(&mut self.candidates, address) {
-            self.try_again(now);
+        Self {
+            state: State::Idle,
+            candidates: Candidates::default(),
+            last_way: None,
+            size_check: SizeCheck::new(now),
+            owed_probe: None,
+            relay_heard: now,
+            last_probe: None,
         }
     }
 
-    /// Behind a symmetric router, the port that the rendezvous saw is for the rendezvous alone. Where a probe really
-    /// came from is then the only address that is any use.
-    pub fn on_probe(&mut self, from: SocketAddr, now: Instant) {
-        remember(&mut self.sources, from);
-        self.add_candidate(from, now);
-    }
-
-    /// Something has changed, such as our own address.
+    /// Something has changed, such as either end's address.
     pub fn try_again(&mut self, now: Instant) {
-        if !matches!(self.state, State::Direct { .. }) && !self.candidates.is_empty() {
+        if !matches!(self.state, State::Direct { .. }) && !self.candidates.addresses.is_empty() {
             self.state = State::Probing { until: now + ATTEMPT_LASTS };
         }
     }
 
+    /// A note has come through the relay. If that ends a silence, the probes so far never had a chance.
+    pub fn on_relayed_note(&mut self, now: Instant) {
+        if self.is_probing() && self.seems_offline(now) {
+            self.try_again(now);
+        }
+        self.relay_heard = now;
+    }
+
+    pub fn on_probe(&mut self, from: SocketAddr, stamp: Stamp, now: Instant) -> Provenance {
+        let provenance = self.candidates.on_probe(from, stamp);
+        match provenance {
+            Provenance::FreshFromNewAddress => self.try_again(now),
+            Provenance::Fresh if self.state == State::Idle => self.owed_probe = Some(from),
+            Provenance::Fresh | Provenance::Old | Provenance::Doubtful => {}
+        }
+        provenance
+    }
+
     /// Only an answer shows that a way is open in both directions. A probe of theirs shows one.
-    pub fn on_ack(&mut self, from: SocketAddr, number: u32, now: Instant) {
-        let is_fresh = self.number.checked_sub(number).is_some_and(|age| age < PROBES_REMEMBERED);
-        let is_another_way = matches!(self.state, State::Direct { address, .. } if address != from);
-        if is_fresh && !is_another_way && self.candidates.contains(&from) {
-            self.state = State::Direct { address: from, last_ack: now };
+    pub fn on_ack(&mut self, from: SocketAddr, stamp: Stamp, size: Size, clock: Stamp, now: Instant) {
+        let is_fresh = clock.0.checked_sub(stamp.0).is_some_and(|age| age < OLDEST_ANSWER_MS);
+        let is_known = self.candidates.addresses.contains(&from) || self.last_way == Some(from);
+        let is_another_way = self.open_way().is_some_and(|address| address != from);
+        if !is_fresh || !is_known || is_another_way {
+            return;
+        }
+        self.state = State::Direct { address: from, last_ack: now };
+        if self.last_way.replace(from) != Some(from) {
+            self.size_check = SizeCheck::new(now);
+        }
+        match size {
+            Size::Small => self.size_check.on_small_ack(stamp, now),
+            Size::Full => self.size_check.on_full_ack(now),
         }
     }
 
-    /// The number of a probe to send now, and where to.
-    pub fn poll(&mut self, now: Instant) -> Option<(u32, Vec<SocketAddr>)> {
-        if self.deadline()? > now {
-            return None;
+    /// The probes to send now, which get the stamp `clock`.
+    pub fn poll(&mut self, clock: Stamp, now: Instant) -> Vec<Probe> {
+        if self.deadline(now).is_none_or(|due| now < due) {
+            return Vec::new();
         }
-        self.state = match self.state {
-            State::Probing { until } if now >= until => State::Idle,
+        self.last_probe = Some(now);
+        match self.state {
+            State::Probing { until } if now >= until && !self.seems_offline(now) => self.state = State::Idle,
             State::Direct { last_ack, .. } if now >= last_ack + SILENCE => {
-                State::Probing { until: now + ATTEMPT_LASTS }
+                self.state = State::Probing { until: now + ATTEMPT_LASTS };
             }
-            state => state,
-        };
-        let (targets, pause) = match self.state {
-            State::Idle => return None,
-            State::Probing { .. } => (self.candidates.clone(), PROBE_EVERY),
-            State::Direct { address, .. } => (vec![address], KEEP_ALIVE),
-        };
-        self.number += 1;
-        self.next_probe = now + pause;
-        Some((self.number, targets))
+            _ => {}
+        }
+        let small = |to| Probe { to, size: Size::Small };
+        match self.state {
+            State::Idle => self.owed_probe.take().or(self.last_way).map(small).into_iter().collect(),
+            State::Probing { .. } => self.candidates.addresses.iter().copied().map(small).collect(),
+            State::Direct { address, .. } if self.size_check.take_probe(clock, now) => {
+                vec![small(address), Probe { to: address, size: Size::Full }]
+            }
+            State::Direct { address, .. } => vec![small(address)],
+        }
     }
 
-    pub fn deadline(&self) -> Option<Instant> {
-        (self.state != State::Idle).then_some(self.next_probe)
+    pub fn deadline(&self, now: Instant) -> Option<Instant> {
+        let pause = match self.state {
+            State::Idle if self.owed_probe.is_some() => PROBE_EVERY,
+            State::Idle => self.last_way.map(|_| RETRY)?,
+            State::Probing { .. } if self.seems_offline(now) => RETRY,
+            State::Probing { .. } => PROBE_EVERY,
+            State::Direct { .. } if self.size_check.is_in_doubt() => PROBE_EVERY,
+            State::Direct { .. } => KEEP_ALIVE,
+        };
+        Some(self.last_probe.map_or(now, |last| last + pause))
+    }
+
+    pub fn is_probing(&self) -> bool {
+        matches!(self.state, State::Probing { .. })
+    }
+
+    /// The way that answers now, whatever size it carries.
+    pub fn open_way(&self) -> Option<SocketAddr> {
+        if let State::Direct { address, .. } = self.state { Some(address) } else { None }
     }
 
     pub fn path(&self) -> PeerPath {
         match self.state {
+            State::Direct { .. } if self.size_check.is_too_narrow() => PeerPath::TooNarrow,
             State::Direct { address, .. } => PeerPath::Direct(address),
-            State::Idle if !self.candidates.is_empty() => PeerPath::Relay,
+            State::Idle if self.last_way.is_some() => PeerPath::Lost,
+            State::Idle if !self.candidates.addresses.is_empty() => PeerPath::Relay,
             State::Idle | State::Probing { .. } => PeerPath::Punching,
         }
     }
-}
 
-/// Returns whether it is new.
-fn remember(addresses: &mut Vec<SocketAddr>, address: SocketAddr) -> bool {
-    let is_new = !addresses.contains(&address);
-    if is_new {
-        addresses.truncate(MAX_CANDIDATES - 1);
-        addresses.insert(0, address);
+    fn seems_offline(&self, now: Instant) -> bool {
+        now >= self.relay_heard + RELAY_SILENCE
     }
-    is_new
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Instant;
 
+use super::budget::Limits;
 use super::rendezvous::{Load, Rendezvous};
 use crate::transport::udp::{Batch, Sockets};
 
@@ -27,6 +28,11 @@ impl<S: Sockets> RendezvousServer<S> {
             rendezvous: Rendezvous::new(now),
             batch: Batch::default(),
         })
+    }
+
+    /// Other limits than the usual. Call it first.
+    pub fn with_limits(self, limits: Limits, now: Instant) -> Self {
+        Self { rendezvous: Rendezvous::with_limits(limits, now), ..self }
     }
 
     /// Answers what has come. Returns whether there may be more, for which no new event will come.

@@ -5,9 +5,9 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Instant;
 
-use super::meeting::Meeting;
-use super::sockets::ViaSockets;
+use super::sockets::{ViaSockets, guest_at};
 use super::via::Via;
+use super::wire::GuestId;
 use crate::transport::udp::Sockets;
 use crate::transport::{
     Config, Delivery, DisconnectReason, Event, PeerId, SendError, Stats, Transport, TransportUdp, earliest,
@@ -26,6 +26,25 @@ impl<S: Sockets> TransportVia<S> {
     pub fn new(sockets: S, via: &Via, config: Config, now: Instant) -> Self {
         let udp = TransportUdp::over(ViaSockets::new(sockets, via.clone(), now), config).with_code(&via.code);
         Self { udp, visits: HashMap::new(), addresses: HashMap::new() }
+    }
+
+    /// What the transport has learnt of the old way says nothing of the new one.
+    fn tell_of_new_ways(&mut self, now: Instant) {
+        let mut rerouted = Vec::new();
+        for (&socket, meeting) in &mut self.udp.sockets.meetings {
+            rerouted.extend(meeting.rerouted.drain(..).map(|guest| (socket, guest)));
+        }
+        for (socket, guest) in rerouted {
+            if let Some(peer) = self.peer_of(socket, guest) {
+                self.udp.on_rerouted(peer, now);
+            }
+        }
+    }
+
+    fn peer_of(&self, socket: usize, guest: GuestId) -> Option<PeerId> {
+        let as_guest = self.visits.iter().find(|(_, visit)| visit.0 == socket).map(|(&peer, _)| peer);
+        let as_host = || self.addresses.iter().find(|&(_, &address)| guest_at(address) == Some(guest));
+        as_guest.or_else(|| as_host().map(|(&peer, _)| peer))
     }
 }
 
@@ -66,9 +85,14 @@ impl<S: Sockets> Transport for TransportVia<S> {
             }
             // Anyone could forge the rendezvous's refusal. So it ends nothing, and only explains a silence.
             Event::Disconnected { peer, reason } => {
-                gone.extend(self.addresses.remove(&peer));
+                let address = self.addresses.remove(&peer);
+                gone.extend(address);
                 let problem = self.visits.remove(&peer).and_then(|(_, problem)| problem);
-                let is_silence = matches!(reason, DisconnectReason::NoAnswer | DisconnectReason::TimedOut);
+                let is_silence = match reason {
+                    DisconnectReason::NoAnswer | DisconnectReason::TimedOut => true,
+                    DisconnectReason::Local => address.is_none(),
+                    _ => false,
+                };
                 on_event(Event::Disconnected { peer, reason: problem.filter(|_| is_silence).unwrap_or(reason) });
             }
             event => on_event(event),
@@ -79,11 +103,13 @@ impl<S: Sockets> Transport for TransportVia<S> {
     fn flush(&mut self, now: Instant) {
         self.udp.sockets.now = now;
         self.udp.sockets.poll();
+        self.tell_of_new_ways(now);
         self.udp.flush(now);
     }
 
     fn next_deadline(&self) -> Option<Instant> {
-        earliest(self.udp.sockets.meetings.values().map(Meeting::deadline).chain([self.udp.next_deadline()]))
+        let meetings = self.udp.sockets.meetings.values().map(|meeting| meeting.deadline(self.udp.sockets.now));
+        earliest(meetings.chain([self.udp.next_deadline()]))
     }
 
     fn peers(&self) -> Vec<PeerId> {

@@ -6,17 +6,24 @@ use std::sync::{Arc, Mutex};
 
 use crate::sys::Waker;
 use crate::transport::Code;
+use crate::transport::socket::canonical;
 
 /// News that nobody takes does not pile up.
 const MAX_NEWS: usize = 64;
 
 /// The way that the game's packets take to the other end. It prints with the reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PeerPath {
     /// Through the rendezvous, while a better way is looked for.
     Punching,
     Direct(SocketAddr),
+    /// Through the rendezvous, as no direct way ever answered.
     Relay,
+    /// Through the rendezvous, until the direct way answers again.
+    Lost,
+    /// Through the rendezvous, as the direct way carries only small datagrams.
+    TooNarrow,
 }
 
 impl PeerPath {
@@ -31,6 +38,8 @@ impl PeerPath {
             Self::Punching => "still probing for a hole".to_owned(),
             Self::Direct(address) => format!("{address} answered a probe"),
             Self::Relay => "the routers let no probe through".to_owned(),
+            Self::Lost => "the direct way has stopped answering".to_owned(),
+            Self::TooNarrow => "the direct way drops large datagrams".to_owned(),
         }
     }
 }
@@ -54,7 +63,7 @@ pub enum Standing {
 #[derive(Default)]
 struct Status {
     standing: Standing,
-    was_ever_accepted: bool,
+    accepted_at: Option<SocketAddr>,
     path: Option<PeerPath>,
     news: Vec<String>,
     watcher: Waker,
@@ -63,8 +72,9 @@ struct Status {
 /// A rendezvous and a code, for `Network::via`. Keep a clone, to ask how it is going.
 #[derive(Clone)]
 pub struct Via {
-    /// An IPv4 address. A guest gives this as the address to connect to.
+    /// A guest gives this as the address to connect to.
     pub rendezvous: SocketAddr,
+    other_addresses: Vec<SocketAddr>,
     pub(crate) code: Code,
     status: Arc<Mutex<Status>>,
 }
@@ -72,7 +82,22 @@ pub struct Via {
 impl Via {
     /// The host and its guests give the same two.
     pub fn new(rendezvous: SocketAddr, code: Code) -> Self {
-        Self { rendezvous, code, status: Arc::default() }
+        Self { rendezvous, other_addresses: Vec::new(), code, status: Arc::default() }
+    }
+
+    /// For a rendezvous whose name has more addresses. Each is tried in turn, until one takes us in.
+    pub fn or_at(mut self, addresses: impl IntoIterator<Item = SocketAddr>) -> Self {
+        self.other_addresses.extend(addresses);
+        self
+    }
+
+    /// The address that took us in, or until then the first.
+    pub fn address(&self) -> SocketAddr {
+        self.status.lock().unwrap().accepted_at.unwrap_or(self.rendezvous)
+    }
+
+    pub(super) fn addresses(&self) -> Vec<SocketAddr> {
+        [self.rendezvous].iter().chain(&self.other_addresses).copied().map(canonical).collect()
     }
 
     /// Whether the rendezvous has us now.
@@ -82,7 +107,7 @@ impl Via {
 
     /// Whether it ever has.
     pub fn was_ever_accepted(&self) -> bool {
-        self.status.lock().unwrap().was_ever_accepted
+        self.status.lock().unwrap().accepted_at.is_some()
     }
 
     /// The path to the host, or at a host that of the guest whose path last changed.
@@ -100,11 +125,14 @@ impl Via {
         self.status.lock().unwrap().watcher = watcher;
     }
 
-    pub(super) fn set_standing(&self, standing: Standing, who: &str) {
+    pub(super) fn set_standing(&self, standing: Standing, at: SocketAddr, who: &str) {
         let words = if let Standing::Problem(problem) = &standing { problem } else { "it has taken us in" };
-        log::info!(target: who, at:% = self.rendezvous, state = words; "rendezvous");
-        let (news, mut status) = (format!("via {}: {words}", self.rendezvous), self.status.lock().unwrap());
-        status.was_ever_accepted |= standing == Standing::Accepted;
+        log::info!(target: who, at:%, state = words; "rendezvous");
+        let news = format!("via {at}: {words}");
+        let mut status = self.status.lock().unwrap();
+        if standing == Standing::Accepted {
+            status.accepted_at = Some(at);
+        }
         status.standing = standing;
         drop(status);
         self.tell(news);

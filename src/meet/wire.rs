@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stun;
 use crate::transport::DisconnectReason;
+use crate::transport::secure::random;
 
 const REQUEST: u8 = 32;
 const REPLY: u8 = 33;
@@ -32,6 +33,12 @@ pub struct Owner(pub [u8; 16]);
 pub struct GuestId(pub [u8; 8]);
 
 impl GuestId {
+    pub fn random(port: u16) -> Self {
+        let mut bytes = random::<8>();
+        bytes[6..].copy_from_slice(&port.to_be_bytes());
+        Self(bytes)
+    }
+
     pub fn port(self) -> u16 {
         u16::from_be_bytes([self.0[6], self.0[7]])
     }
@@ -73,8 +80,10 @@ pub enum Refusal {
     RoomTaken,
     #[error("{}", DisconnectReason::RendezvousFull)]
     Full,
-    #[error("the rendezvous drops some of this room's traffic, which is over its limit")]
+    #[error("the rendezvous drops some of this traffic, which is over its limit")]
     TooFast,
+    #[error("{}", DisconnectReason::RelayUsedUp)]
+    UsedUp,
 }
 
 #[derive(Debug, PartialEq)]
@@ -103,6 +112,12 @@ impl<'a> Datagram<'a> {
     }
 }
 
+/// Whether this is one end's addresses on their way to the other, as far as its kind and its size can show.
+pub fn is_introduction(datagram: &[u8]) -> bool {
+    const LONGEST_NOTE: usize = 128;
+    matches!(Datagram::parse(datagram), Some(Datagram::Relayed(_, note @ [ADDRESSES, ..])) if note.len() <= LONGEST_NOTE)
+}
+
 /// What any datagram on a meeting's socket is, in a few words, as far as someone without the code can tell.
 pub fn describe(datagram: &[u8]) -> &'static str {
     match (Datagram::parse(datagram), datagram) {
@@ -112,7 +127,7 @@ pub fn describe(datagram: &[u8]) -> &'static str {
         (Some(Datagram::Reply(Reply::AskAgainWith(_))), _) => "a cookie",
         (Some(Datagram::Reply(Reply::Accepted)), _) => "you are in",
         (Some(Datagram::Reply(Reply::Refused(_))), _) => "refused",
-        (Some(Datagram::Relayed(_, inner)), _) if inner.starts_with(&[ADDRESSES]) => "sealed addresses",
+        _ if is_introduction(datagram) => "sealed addresses",
         (Some(Datagram::Relayed(..)), _) => "the game, relayed",
         (None, [0, ..]) if stun::is_stun(datagram) => "STUN: who am I?",
         (None, _) if stun::is_stun(datagram) => "STUN: your address",

@@ -3,11 +3,14 @@
 //! A socket on "every address" otherwise answers from whichever the system likes best, and the caller takes that for a
 //! stranger. The quinn-udp crate has the calls for both jobs.
 
+use std::io::ErrorKind::{ConnectionRefused, WouldBlock};
 use std::io::{self, IoSliceMut};
 use std::net::{IpAddr, SocketAddr};
 
 use mio::net::UdpSocket;
 use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit, UdpSocketState};
+
+use super::socket::canonical;
 
 /// The largest datagram, or as many small ones as the kernel may join into one.
 const SLOT_BYTES: usize = 1 << 16;
@@ -44,8 +47,14 @@ impl Batch {
         recv_from: impl FnOnce(&mut [u8]) -> io::Result<(usize, SocketAddr)>,
     ) -> io::Result<()> {
         let (length, from) = recv_from(self.clear(size))?;
-        self.slots.push((from.into(), length, length));
+        self.slots.push((canonical(from).into(), length, length));
         Ok(())
+    }
+
+    /// Fills it with one datagram that has been read already.
+    pub fn set_one(&mut self, path: Path, datagram: &[u8]) {
+        self.clear(datagram.len().max(1))[..datagram.len()].copy_from_slice(datagram);
+        self.slots.push((path, datagram.len(), datagram.len()));
     }
 
     pub fn set_empty(&mut self) {
@@ -78,12 +87,14 @@ pub struct DatagramSocket {
     state: Option<UdpSocketState>,
     is_connected: bool,
     is_on_every_address: bool,
+    is_ipv6: bool,
 }
 
 impl DatagramSocket {
     pub fn new(socket: UdpSocket) -> io::Result<Self> {
         let is_connected = socket.peer_addr().is_ok();
-        let is_on_every_address = !is_connected && socket.local_addr()?.ip().is_unspecified();
+        let address = socket.local_addr()?;
+        let is_on_every_address = !is_connected && address.ip().is_unspecified();
         // Only Linux has batches that we have measured.
         let is_wanted = cfg!(target_os = "linux") || is_on_every_address;
         let mut state = None;
@@ -92,30 +103,51 @@ impl DatagramSocket {
             state = UdpSocketState::new((&socket).into()).ok();
             super::quic_options::undo(&socket);
         }
-        Ok(Self { socket, state, is_connected, is_on_every_address })
+        Ok(Self { socket, state, is_connected, is_on_every_address, is_ipv6: address.is_ipv6() })
     }
 
-    /// Sends datagrams of one `size`, which lie end to end.
-    pub fn send(&self, datagrams: &[u8], size: usize, path: Path) -> io::Result<()> {
+    /// Sends datagrams of one `size`, which lie end to end. After an error, those that have not gone are left.
+    pub fn send(&self, datagrams: &mut &[u8], size: usize, path: Path) -> io::Result<()> {
         let can_offload =
             |state: &&UdpSocketState| (size + 1..=size * state.max_gso_segments()).contains(&datagrams.len());
         if let Some(state) = self.state.as_ref().filter(can_offload) {
-            match state.try_send((&self.socket).into(), &transmit(datagrams, Some(size), path)) {
+            match state.try_send((&self.socket).into(), &self.transmit(datagrams, Some(size), path)) {
+                Ok(()) => *datagrams = &[],
+                Err(error) if matches!(error.kind(), ConnectionRefused | WouldBlock) => return Err(error),
                 // Some network cards and tunnels cannot.
-                Err(error) if error.kind() != io::ErrorKind::ConnectionRefused => {}
-                outcome => return outcome,
+                Err(_) => {}
             }
         }
-        datagrams.chunks(size).try_for_each(|datagram| self.send_one(datagram, path))
+        while !datagrams.is_empty() {
+            let (first, rest) = datagrams.split_at(size.min(datagrams.len()));
+            self.send_one(first, path)?;
+            *datagrams = rest;
+        }
+        Ok(())
     }
 
     pub fn send_one(&self, datagram: &[u8], path: Path) -> io::Result<()> {
-        match self.state.as_ref().filter(|_| path.local.is_some()) {
-            Some(state) => state.try_send((&self.socket).into(), &transmit(datagram, None, path)),
+        let to = self.destination(path);
+        match (&self.state, path.local) {
+            #[cfg(any(target_os = "linux", target_os = "macos"))]
+            (_, Some(IpAddr::V4(source))) => super::source_address::send_from(&self.socket, source, datagram, to),
+            (Some(state), Some(_)) => state.try_send((&self.socket).into(), &self.transmit(datagram, None, path)),
             // macOS refuses an address on a connected socket.
-            None if self.is_connected => self.socket.send(datagram).map(drop),
-            None => self.socket.send_to(datagram, path.remote).map(drop),
+            _ if self.is_connected => self.socket.send(datagram).map(drop),
+            _ => self.socket.send_to(datagram, to).map(drop),
         }
+    }
+
+    /// A socket of both families wants an IPv4 address in IPv6's form.
+    fn destination(&self, path: Path) -> SocketAddr {
+        match path.remote {
+            SocketAddr::V4(remote) if self.is_ipv6 => (remote.ip().to_ipv6_mapped(), remote.port()).into(),
+            remote => remote,
+        }
+    }
+
+    fn transmit<'a>(&self, contents: &'a [u8], segment_size: Option<usize>, path: Path) -> Transmit<'a> {
+        Transmit { destination: self.destination(path), ecn: None, contents, segment_size, src_ip: path.local }
     }
 
     /// Fails with `WouldBlock` if nothing is there.
@@ -130,13 +162,10 @@ impl DatagramSocket {
         let count = self.socket.try_io(|| state.recv((&self.socket).into(), &mut slots, &mut found))?;
         batch.is_last = cfg!(target_os = "linux") && count < BATCH_SIZE;
         batch.slots.extend(found[..count].iter().map(|found| {
-            let path = Path { remote: found.addr, local: found.dst_ip.filter(|_| self.is_on_every_address) };
+            let local = found.dst_ip.filter(|_| self.is_on_every_address).map(|ip| ip.to_canonical());
+            let path = Path { remote: canonical(found.addr), local };
             (path, found.len, found.stride)
         }));
         Ok(())
     }
-}
-
-fn transmit(contents: &[u8], segment_size: Option<usize>, path: Path) -> Transmit<'_> {
-    Transmit { destination: path.remote, ecn: None, contents, segment_size, src_ip: path.local }
 }

@@ -4,6 +4,8 @@ mod datagram_socket;
 mod quic_options;
 mod reactor;
 pub mod socket;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod source_address;
 pub mod timer_resolution;
 mod timers;
 

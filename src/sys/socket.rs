@@ -96,6 +96,26 @@ pub fn client_address(server: SocketAddr) -> SocketAddr {
     SocketAddr::new(ip, 0)
 }
 
+/// What to bind to take clients of both families, or of IPv4 alone on a system with no IPv6.
+pub fn every_address() -> IpAddr {
+    let both = SocketAddr::from((Ipv6Addr::UNSPECIFIED, 0));
+    if open(both, Type::DGRAM).is_ok() { both.ip() } else { Ipv4Addr::UNSPECIFIED.into() }
+}
+
+/// A socket of both families knows an IPv4 peer as `::ffff:192.0.2.1`. This is the address that everyone else uses.
+pub fn canonical(mut address: SocketAddr) -> SocketAddr {
+    address.set_ip(address.ip().to_canonical());
+    address
+}
+
+/// Whether a send on a connected UDP socket failed because this machine no longer has the address that it had then.
+/// A new socket gets the new one.
+pub fn has_lost_its_address(error: &io::Error) -> bool {
+    use ErrorKind::{AddrNotAvailable, InvalidInput, NetworkDown, NetworkUnreachable};
+
+    matches!(error.kind(), AddrNotAvailable | InvalidInput | NetworkDown | NetworkUnreachable)
+}
+
 /// Runs `bind`, which takes one port number for both TCP and UDP. Port 0 picks a number that is free for the first,
 /// and that may be taken for the second, so then it tries again.
 ///

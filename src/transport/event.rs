@@ -61,15 +61,17 @@ pub enum DisconnectReason {
     /// Over secure TCP: the other end was killed, or someone on the path ended the stream.
     #[error("the stream was cut, with no sealed goodbye")]
     Cut,
-    /// These four come only of meeting through a rendezvous.
+    /// These five come only of meeting through a rendezvous.
     #[error("the rendezvous does not answer")]
     NoRendezvous,
     #[error("the rendezvous knows no room with this code")]
     UnknownRoom,
     #[error("the host of that room has left")]
     HostLeft,
-    #[error("the rendezvous, or that room at it, is full")]
+    #[error("the rendezvous is full, for this room, this address or everyone")]
     RendezvousFull,
+    #[error("the rendezvous has relayed all that its monthly limit allows for now")]
+    RelayUsedUp,
     #[error("the other end went silent")]
     TimedOut,
     /// Your own loop stood still for about this long, as it does at a breakpoint, and the peer did not wait.

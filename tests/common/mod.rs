@@ -2,6 +2,8 @@
 
 #![allow(dead_code, unused_imports, reason = "each test file uses its own part")]
 
+#[cfg(target_os = "linux")]
+pub mod homes;
 mod program;
 mod pty;
 mod raw;

@@ -80,7 +80,7 @@ impl CallLog {
     pub fn accept(&self, result: io::Result<(TcpStream, SocketAddr)>) -> io::Result<(TcpStream, Self)> {
         let (stream, from) = self.failure("accept", result)?;
         let log = Self { conn: Some(from.port()), ..self.clone() };
-        log.line("accept", log.conn, &[("from", Value::from_display(&from))]);
+        log.line("accept", log.conn, &[("from", Value::from_display(&socket::canonical(from)))]);
         Ok((stream, log))
     }
 

@@ -31,6 +31,7 @@ impl Caller {
         let worker = Worker::spawn(waker, move |should_stop| {
             let mut result = Ok(());
             for (tried, &target) in (1..).zip(&targets) {
+                theirs.lock().unwrap().target = Some(target);
                 theirs.lock().unwrap().replay = (tried < targets.len()).then(Vec::new);
                 result = client(target, &mut poll, &User { shared: &theirs, should_stop }, log.clone());
                 let mut shared = theirs.lock().unwrap();
@@ -75,6 +76,6 @@ impl Caller {
 
     pub fn has_room(&self) -> bool {
         let shared = self.state();
-        shared.unannounced.is_none() && shared.unsent.len() < MAX_UNSENT
+        !shared.is_unannounced && shared.unsent.len() < MAX_UNSENT
     }
 }

@@ -12,17 +12,17 @@ use super::call_log::CallLog;
 use super::caller::{Caller, Client};
 use super::screen::CallScreen;
 use super::user::Shared;
-use crate::app::advice::{failed_join, report_failed_bots};
+use crate::app::advice::{Evidence, report_failed_bots};
 use crate::app::console::Console;
 use crate::app::options::Role;
 use crate::app::route::Route;
 use crate::app::run::{Exit, LEAVING_TIMEOUT, Run, Summary};
-use crate::app::signals;
 use crate::app::ui::Input;
 use crate::app::window::{Action, ScreenStyle};
 use crate::app::worker::Worker;
+use crate::app::{plain, signals};
 use crate::sys::Reactor;
-use crate::transport::{TransportKind, earliest};
+use crate::transport::{DisconnectReason, TransportKind, earliest};
 
 /// A bot greets, waits this long, sends a burst and closes.
 const PAUSE: Duration = Duration::from_millis(300);
@@ -46,9 +46,8 @@ pub fn play<S: Send + 'static>(echo: Echo<S>, run: &Run, summary: &mut Summary) 
     let (server_log, client_log) = (CallLog::new("server"), CallLog::new("client"));
     // Both come first: once the server runs, its clients may take every descriptor there is.
     let (reactor, Reactor { mut poll, waker, .. }, mut socket) = (Reactor::new()?, Reactor::new()?, None);
-    let mut route =
-        Route::open(run, |address| Ok(socket.insert((echo.listen)(address, poll.registry(), &server_log)?).1))?;
-    route.announce_on_lan(run, || None);
+    let listen = |address| Ok(socket.insert((echo.listen)(address, poll.registry(), &server_log)?).1);
+    let route = Route::open(run, listen, || None)?;
     let (serve, log) = (echo.serve, server_log.clone());
     let server =
         socket.map(|(socket, _)| Worker::spawn(waker, move |stop| serve(socket, &mut poll, stop, log))).transpose()?;
@@ -135,11 +134,10 @@ impl<S> Session<'_, S> {
     }
 
     fn call(&self) -> io::Result<Caller> {
-        let unannounced = (self.run.transport == TransportKind::Tcp).then_some(self.route.public);
         let shared = Shared {
             console: self.reactor.waker.clone(),
             prints: !self.run.has_screen,
-            unannounced,
+            is_unannounced: self.run.transport == TransportKind::Tcp,
             ..Shared::default()
         };
         Caller::start(self.echo.client, self.route.targets.clone(), shared, self.log.clone())
@@ -159,8 +157,11 @@ impl<S> Session<'_, S> {
         }
         if state.is_connected && !self.route.is_server_unconfirmed() {
             state.confirm_server();
+            if std::mem::take(&mut state.is_unannounced) && state.prints {
+                plain::say(format_args!("connected to {}", self.route.server(self.run, state.target)));
+            }
         }
-        (state.is_connected && !state.was_heard).then(|| Instant::now() + RELAY_POLL)
+        (state.is_connected && (state.is_unannounced || !state.was_heard)).then(|| Instant::now() + RELAY_POLL)
     }
 
     fn close(&mut self, you: Caller) -> anyhow::Result<()> {
@@ -178,22 +179,27 @@ impl<S> Session<'_, S> {
 
     fn judge(&self, you: Caller, by_hand: bool) -> anyhow::Result<()> {
         self.await_relay(&you);
-        let Shared { was_heard, has_sent, has_ended, unechoed, .. } = *you.state();
-        let (run, server, is_tcp) = (self.run, self.route.public, self.run.transport == TransportKind::Tcp);
+        let Shared { was_heard, has_sent, has_ended, unechoed, target, .. } = *you.state();
+        let run = self.run;
+        let is_tcp = run.transport == TransportKind::Tcp;
+        let evidence =
+            Evidence { run, route: self.route, server: self.route.server(run, target.filter(|_| was_heard)) };
         // A datagram that is lost on a link of our own making is chapter 2's lesson, and no failure.
         let needs_an_answer = is_tcp || (has_sent && matches!(run.role, Role::Join { .. }));
         let unechoed = if is_tcp && !(by_hand && run.options.bot) { unechoed } else { 0 };
         match you.worker.stop() {
             _ if by_hand && (!was_heard || unechoed == 0) => Ok(()),
-            Err(error) if !was_heard => Err(failed_join(run, server, error)),
-            Ok(()) if !was_heard && needs_an_answer => Err(failed_join(run, server, "no reply came")),
+            Err(error) if !was_heard => Err(evidence.failed_join(error.to_string(), error.into())),
+            Ok(()) if !was_heard && needs_an_answer => {
+                Err(evidence.failed_join("no reply came", DisconnectReason::NoAnswer))
+            }
             // A server that closes in answer to our end of stream has read everything.
             Ok(()) if has_ended || unechoed == 0 => Ok(()),
             Ok(()) => bail!("{unechoed} bytes may not have arrived: the run ended before their echo came"),
-            Err(error) if unechoed > 0 => {
-                bail!("{unechoed} bytes may not have arrived: lost the server at {server}: {error}")
+            Err(error) => {
+                let lost = evidence.lost_server(error.to_string(), error.into());
+                if unechoed > 0 { bail!("{unechoed} bytes may not have arrived: {lost}") } else { Err(lost) }
             }
-            Err(error) => bail!("lost the server at {server}: {error}. Check that it still runs, and join again."),
         }
     }
 }

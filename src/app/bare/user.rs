@@ -36,8 +36,10 @@ pub(super) struct Shared {
     pub is_connected: bool,
     /// Whether the client has left Nagle's algorithm on, until the wire has been told.
     pub nagle: Option<bool>,
-    /// The server as the user knows it, until "connected" has been said.
-    pub unannounced: Option<SocketAddr>,
+    /// Whether "connected" is still to be said.
+    pub is_unannounced: bool,
+    /// The address that the client is trying, or has reached.
+    pub target: Option<SocketAddr>,
     pub was_heard: bool,
     pub has_sent: bool,
     pub has_ended: bool,
@@ -107,8 +109,5 @@ impl Shared {
     pub fn confirm_server(&mut self) {
         self.was_heard = true;
         self.replay = None;
-        if let Some(server) = self.unannounced.take().filter(|_| self.prints) {
-            plain::say(format_args!("connected to {server}"));
-        }
     }
 }

@@ -1,18 +1,18 @@
 //! Saving a recording, and `ch11-duel replay`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow, ensure};
-use atomic_write_file::AtomicWriteFile;
 use crossterm::event::KeyCode;
 use ratatui::layout::{Constraint, Layout};
 use serde_json::json;
 
+use crate::app::output_file::OutputFile;
 use crate::app::ui::frame::{draw_heading, key_line};
 use crate::app::ui::{Features, Terminal};
-use crate::app::{Options, Summary, plain, signals, stored_file, text_file};
+use crate::app::{Options, Summary, plain, signals, text_file};
 use crate::games::duel::recording::Recording;
 use crate::games::duel::rules::{Duel, FRAME};
 use crate::games::duel::scene::Scene;
@@ -24,17 +24,12 @@ pub fn summary(recording: &Recording) -> Summary {
     Summary::from_iter([("frames".to_owned(), json!(recording.frames)), ("checksum".to_owned(), checksum)])
 }
 
-fn open(file: &Path) -> io::Result<AtomicWriteFile> {
-    AtomicWriteFile::open(stored_file::behind_links(file)?)
-}
-
-/// Better to hear of it before the match than after.
-pub fn check_writable(file: &Path) -> anyhow::Result<()> {
+pub fn plan(file: &Path) -> anyhow::Result<OutputFile> {
     ensure!(!file.exists(), "{} exists already; record to a new file, or remove that one", file.display());
-    open(file).and_then(AtomicWriteFile::discard).with_context(|| format!("cannot record to {}", file.display()))
+    OutputFile::plan(file).context("cannot record")
 }
 
-pub fn save(recording: &mut Recording, file: &Path) -> anyhow::Result<()> {
+pub fn save(recording: &mut Recording, file: &OutputFile) -> anyhow::Result<()> {
     if recording.frames == 0 {
         plain::say("no frame was played, so nothing is recorded");
         return Ok(());
@@ -42,10 +37,9 @@ pub fn save(recording: &mut Recording, file: &Path) -> anyhow::Result<()> {
     if recording.mend_checksum() {
         plain::say("this end had a bug, so a replay shows the game that the inputs give without it");
     }
-    let write = |mut new: AtomicWriteFile| new.write_all(recording.to_text().as_bytes()).and_then(|()| new.commit());
-    open(file).and_then(write).with_context(|| format!("cannot record to {}", file.display()))?;
-    plain::say(format_args!("recorded {} frames in {}", recording.frames, file.display()));
-    Ok(())
+    let saved = file.save(recording.to_text().as_bytes()).context("cannot record")?;
+    plain::say(format_args!("recorded {} frames in {}", recording.frames, saved.path.display()));
+    saved.check_place()
 }
 
 pub fn show(file: &Path, options: &Options) -> anyhow::Result<()> {

@@ -82,7 +82,7 @@ impl<'a> Solo<'a> {
     }
 
     fn is_settled(&self) -> bool {
-        matches!(self.model.vias[1].path(), Some(PeerPath::Direct(_) | PeerPath::Relay))
+        self.model.vias[1].path().is_some_and(|path| path != PeerPath::Punching)
     }
 
     /// A trip of 50 ms takes a second while there are new things to see, and probes that keep failing go by faster.

@@ -1,51 +1,68 @@
-//! What `--out` saves besides the packet capture: every sample as CSV, and the plots.
+//! What `--out` saves: every sample as CSV, the plots, and the packet capture.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
 
 use anyhow::Context;
-use atomic_write_file::AtomicWriteFile;
 
+use super::capture::Capture;
 use super::figures::RowFigures;
 use super::plan::{Plan, WARM_UP};
 use super::plots;
 use super::record::Record;
-use crate::link::Direction;
+use crate::app::output_file::{OutputFile, Saved};
 use crate::link::units::{millis, percent};
+use crate::link::{Direction, WireKind};
 
-pub const PCAP: &str = "packets.pcap";
-const CSV: &str = "samples.csv";
-
-/// Makes the folder, and proves that it can be written to. An earlier run's results stay until there are new ones.
-pub fn prepare(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    AtomicWriteFile::open(folder.join(CSV))?.discard()
+pub struct Files {
+    samples: OutputFile,
+    /// By direction.
+    latencies: [OutputFile; 2],
+    sweep: Option<OutputFile>,
+    pub capture: Option<Capture>,
 }
 
-/// Returns the files written.
-pub fn save(folder: &Path, plan: &Plan, records: &[Record], rows: &[RowFigures]) -> anyhow::Result<Vec<PathBuf>> {
-    let mut saved = Vec::new();
-    let mut save = |name: &str, write: &dyn Fn(&Path) -> anyhow::Result<()>| {
-        let path = folder.join(name);
-        write(&path).with_context(|| format!("cannot write {}", path.display())).map(|()| saved.push(path))
-    };
-    save(CSV, &|path| samples(path, plan, records))?;
-    // One run is enough to see the shape: the first, at the loss nearest to the link's own.
-    let distance = |loss: &f64| (loss - plan.loss()).abs();
-    let loss = records.iter().map(|record| record.loss).min_by(|a, b| distance(a).total_cmp(&distance(b)));
-    let shown: Vec<&Record> = records.iter().filter(|record| record.run == 0 && Some(record.loss) == loss).collect();
-    for direction in Direction::BOTH {
-        save(&format!("latency-{direction}.svg"), &|path| plots::over_time(path, plan, &shown, direction))?;
+impl Files {
+    /// Makes the folder, and proves that it can be written to. An earlier run's results stay until there are new ones.
+    pub fn prepare(folder: &Path, plan: &Plan) -> anyhow::Result<Self> {
+        fs::create_dir_all(folder).context("cannot make the folder")?;
+        let file = |name| OutputFile::plan(&folder.join(name));
+        let has_packets = plan.wire == WireKind::Kernel;
+        Ok(Self {
+            samples: file("samples.csv")?,
+            latencies: [file("latency-up.svg")?, file("latency-down.svg")?],
+            sweep: plan.sweep.then(|| file("loss.svg")).transpose()?,
+            capture: has_packets.then(|| Capture::create(file("packets.pcap")?)).transpose()?,
+        })
     }
-    if plan.sweep {
-        save("loss.svg", &|path| plots::against_loss(path, plan, rows))?;
+
+    pub fn save(self, plan: &Plan, records: &[Record], rows: &[RowFigures]) -> anyhow::Result<Vec<Saved>> {
+        let mut csv = self.samples.draft()?;
+        write_samples(&mut csv, plan, records).context("cannot write the samples")?;
+        let mut saved = vec![self.samples.commit(csv)?];
+        // One run is enough to see the shape: the first, at the loss nearest to the link's own.
+        let distance = |loss: &f64| (loss - plan.loss()).abs();
+        let loss = records.iter().map(|record| record.loss).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let shown = Vec::from_iter(records.iter().filter(|record| record.run == 0 && Some(record.loss) == loss));
+        for (file, direction) in self.latencies.iter().zip(Direction::BOTH) {
+            let mut svg = String::new();
+            plots::over_time(&mut svg, plan, &shown, direction)?;
+            saved.push(file.save(svg.as_bytes())?);
+        }
+        if let Some(file) = self.sweep {
+            let mut svg = String::new();
+            plots::against_loss(&mut svg, plan, rows)?;
+            saved.push(file.save(svg.as_bytes())?);
+        }
+        saved.extend(self.capture.map(Capture::finish).transpose()?);
+        Ok(saved)
     }
-    Ok(saved)
 }
 
 /// One line for each measured message. A message that never arrived has no latency.
-fn samples(path: &Path, plan: &Plan, records: &[Record]) -> anyhow::Result<()> {
-    let mut csv = csv::Writer::from_path(path)?;
+fn write_samples(out: impl Write, plan: &Plan, records: &[Record]) -> csv::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
     let header =
         ["wire", "loss_percent", "run", "transport", "direction", "message", "sent_ms", "latency_ms", "overtaken"];
     csv.write_record(header)?;

@@ -30,12 +30,13 @@ use crate::app::child::{self, Placement};
 use crate::app::link_options::LinkOptions;
 use crate::app::logging::LogFile;
 use crate::app::options::{WireChoice, parse_seconds};
+use crate::app::output_file::Saved;
 use crate::app::plain::{self, say};
 use crate::app::signals;
 use crate::link::{WireKind, kernel, units};
-use capture::Capture;
 use ends::Row;
 use figures::RowFigures;
+use files::Files;
 use measure::{Measurement, Progress};
 use plan::Plan;
 pub use traffic::Traffic;
@@ -135,17 +136,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let plan = args.plan(wire)?;
     // A folder that cannot be written should fail now, and not after minutes of measuring.
-    let mut capture = None;
-    if let Some(folder) = &args.out {
-        files::prepare(folder).with_context(|| format!("cannot write to {}; try another --out", folder.display()))?;
-        capture = (wire == WireKind::Kernel).then(|| Capture::create(&folder.join(files::PCAP))).transpose()?;
-    }
+    let prepare = |folder| Files::prepare(folder, &plan).with_context(|| format!("--out {}", folder.display()));
+    let mut files = args.out.as_deref().map(prepare).transpose()?;
     let log = LogFile::start(&args.log_dir, "socketlab", "compare");
     log::info!(target: "run", role = "compare", wire:%, link:% = plan.link, seed = plan.seed; "start");
     signals::on_stop(|| ());
 
     say(report::heading(&plan));
-    let measurement = Measurement { plan: &plan, capture: capture.as_mut() };
+    let capture = files.as_mut().and_then(|files| files.capture.as_mut());
+    let measurement = Measurement { plan: &plan, capture };
     let outcome = match plain::has_terminal() && !args.plain && !args.json {
         true => live::watch(measurement)?,
         false => measurement.run(&mut |progress| say_progress(&plan, progress))?,
@@ -157,15 +156,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !rows.is_empty() {
         say(format_args!("\n{}\n", report::results(&plan, &outcome, &rows, args.up.or(args.down).is_some())));
     }
-    if let Some(folder) = args.out.as_ref().filter(|_| !rows.is_empty()) {
-        let mut saved = files::save(folder, &plan, &outcome.records, &rows)?;
-        saved.extend(capture.map(Capture::finish).transpose()?.map(|()| folder.join(files::PCAP)));
-        saved.iter().for_each(|path| say(format_args!("saved: {}", path.display())));
-    }
+    let saved = match files {
+        Some(files) if !rows.is_empty() => files.save(&plan, &outcome.records, &rows)?,
+        _ => Vec::new(),
+    };
+    saved.iter().for_each(|saved| say(format_args!("saved: {}", saved.path.display())));
     say(log.finish());
     if args.json {
         say(json::summary(&plan, &outcome, &rows));
     }
+    saved.iter().try_for_each(Saved::check_place)?;
     Ok(ExitCode::SUCCESS)
 }
 

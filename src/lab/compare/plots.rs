@@ -1,6 +1,5 @@
 //! The SVG plots. They have no background, and use only mid-tones, so that they read on light and dark pages.
 
-use std::path::Path;
 use std::time::Duration;
 
 use plotters::coord::Shift;
@@ -38,9 +37,10 @@ fn text(size: u32) -> TextStyle<'static> {
 }
 
 /// One panel for each row, on a scale of its own: the latency of each message, and a cross for each dropped packet.
-pub fn over_time(path: &Path, plan: &Plan, records: &[&Record], direction: Direction) -> anyhow::Result<()> {
+pub fn over_time(svg: &mut String, plan: &Plan, records: &[&Record], direction: Direction) -> anyhow::Result<()> {
     let Some(Record { window, loss, .. }) = records.first() else { return Ok(()) };
-    let page = SVGBackend::new(path, (WIDTH, HEADER_HEIGHT + 150 * records.len() as u32 + 40)).into_drawing_area();
+    let page =
+        SVGBackend::with_string(svg, (WIDTH, HEADER_HEIGHT + 150 * records.len() as u32 + 40)).into_drawing_area();
     let way = if direction == Direction::Up { "client to server" } else { "server to client" };
     let traffic = plan.traffic[direction as usize].to_string();
     let body = header(&page, &format!("Latency of each message, {way}"), plan, *loss, &traffic)?;
@@ -74,8 +74,8 @@ pub fn over_time(path: &Path, plan: &Plan, records: &[&Record], direction: Direc
 }
 
 /// Three panels, each on a scale of its own: p50, p95 and p99 against the link's loss.
-pub fn against_loss(path: &Path, plan: &Plan, rows: &[RowFigures]) -> anyhow::Result<()> {
-    let page = SVGBackend::new(path, (WIDTH, 460)).into_drawing_area();
+pub fn against_loss(svg: &mut String, plan: &Plan, rows: &[RowFigures]) -> anyhow::Result<()> {
+    let page = SVGBackend::with_string(svg, (WIDTH, 460)).into_drawing_area();
     let runs = if plan.runs > 1 { format!("; median of {} runs", plan.runs) } else { String::new() };
     let traffic = format!("{} up, {} down{runs}", plan.traffic[0], plan.traffic[1]);
     let body = header(&page, "Latency of the delivered messages against packet loss", plan, 0.0, &traffic)?;

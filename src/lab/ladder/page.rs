@@ -1,6 +1,6 @@
 //! Ladders side by side at a given width, printed whole into a pipe or paged on a terminal.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 
 use crossterm::event::{Event, KeyCode, KeyEventKind};
 use ratatui::Frame;
@@ -73,10 +73,11 @@ impl<'a> Page<'a> {
 }
 
 pub fn print(diagrams: &[Diagram<'_>], width: usize) {
-    let (page, mut out) = (Page::new(diagrams, width), BufWriter::new(io::stdout().lock()));
-    let mut lines = (0..page.row_count()).flat_map(|number| page.row(number));
-    let printed = lines.try_for_each(|line| writeln!(out, "{}", text_of(line).trim_end()));
-    plain::note_written(printed.and_then(|()| out.flush()));
+    let page = Page::new(diagrams, width);
+    let lines = (0..page.row_count()).flat_map(|number| page.row(number));
+    for line in lines.take_while(|_| !signals::stop_requested()) {
+        plain::say(text_of(line).trim_end());
+    }
 }
 
 pub fn text_of(line: Pieces) -> String {

@@ -7,14 +7,14 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
 use crate::app::address::ServerAddress;
 use crate::app::link_options::LinkOptions;
 use crate::app::logging::LogFile;
 use crate::app::options::{Listen, parse_seconds};
 use crate::app::plain::{self, say};
-use crate::app::signals;
+use crate::app::{failed_listen, signals};
 use crate::link::{Link, Wire, WireOptions, WireStats};
 use crate::sys::Reactor;
 
@@ -51,7 +51,8 @@ pub struct Args {
 struct Relay<'a> {
     wire: &'a Wire,
     listen: SocketAddr,
-    to: SocketAddr,
+    /// Each of its addresses, as any may be the one in use.
+    to: String,
     end: Option<Instant>,
 }
 
@@ -72,9 +73,9 @@ fn parse_target(text: &str) -> Result<ServerAddress, String> {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let servers = args.to.resolve(0)?;
-    let to = servers[0];
-    ensure!(to.port() != 0, "--to needs the server's port too, as in {}:7777", args.to);
-    let listen = SocketAddr::new(args.on.ip(), args.listen);
+    let to = Vec::from_iter(servers.iter().map(SocketAddr::to_string)).join(" or ");
+    ensure!(servers[0].port() != 0, "--to needs the server's port too, as in {}:7777", args.to);
+    let listen = args.on.address(args.listen);
     let link = args.link.load_or("perfect")?;
     let link = link.with_seed(args.seed.or(link.seed()));
     let mut reactor = Reactor::new()?;
@@ -82,10 +83,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     // Each client takes one or two descriptors.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let wire = Wire::model_to_any(listen, &servers, link.specs[0], WireOptions::default())
-        .with_context(|| format!("cannot relay from {listen} to {to} (try another --listen port)"))?;
+        .map_err(|error| failed_listen(listen, "--listen", error))?;
     let listen = wire.address().unwrap_or(listen);
     let log = LogFile::start(&args.log_dir, "socketlab", "relay");
-    log::info!(target: "run", role = "relay", listen:%, to:%, link:%, wire:% = wire.kind(); "start");
+    log::info!(target: "run", role = "relay", listen:%, to:% = servers[0], link:%, wire:% = wire.kind(); "start");
     wire.follow(&link);
     say(format_args!("listening on {listen}"));
     say(format_args!("relaying TCP and UDP to {to} over the model wire: {link}"));
@@ -94,7 +95,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
 
     let end = args.seconds.map(|seconds| Instant::now() + seconds);
-    let relay = Relay { wire: &wire, listen, to, end };
+    let relay = Relay { wire: &wire, listen, to: to.clone(), end };
     match plain::has_terminal() && !plain::is_in_background() && !args.plain && !args.json {
         true => screen::show(&relay, &mut reactor)?,
         false => lines::obey(&relay, &mut reactor)?,
@@ -104,7 +105,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     log::info!(target: "run", packets, lost, ip_bytes, missed, refused; "summary");
     say(format_args!("{packets} packets, of which the link dropped {lost} (those of TCP are modelled)"));
     if missed > 0 {
-        say(format_args!("{missed} more datagrams could not be sent on; is a server listening on {to}?"));
+        let guess = if refused > 0 { format!("; is a server listening on {to}?") } else { String::new() };
+        say(format_args!("{missed} more datagrams could not be sent on{guess}"));
     }
     say(log.finish());
     if args.json {

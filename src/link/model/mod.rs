@@ -6,6 +6,7 @@
 mod datagrams;
 mod shared;
 mod streams;
+mod upstream;
 
 use std::collections::HashMap;
 use std::io;
@@ -61,7 +62,7 @@ impl Relay {
     ) -> io::Result<Self> {
         let (mut listener, mut front) = socket::on_one_port(listen, || {
             let listener = socket::tcp_listener(listen)?;
-            let front = datagrams::open(listener.local_addr()?)?;
+            let front = shared::open_udp(listener.local_addr()?)?;
             Ok((listener, front))
         })?;
         let address = listener.local_addr()?;
@@ -102,6 +103,7 @@ impl Relay {
         self.accept_at = loop {
             match self.listener.accept() {
                 Ok((stream, client)) => {
+                    let client = socket::canonical(client);
                     let slot = self.admit(TransportKind::Tcp, client, |relay, token| {
                         let seeds = relay.seeds.next_pair();
                         let models = [0, 1].map(|way| {

@@ -4,9 +4,11 @@ use std::io;
 use std::net::SocketAddr;
 
 use mio::Registry;
+use mio::net::UdpSocket;
+use socket2::SockRef;
 
 use crate::link::observer::Observer;
-use crate::sys::{DatagramSocket, TransportKind};
+use crate::sys::{DatagramSocket, TransportKind, socket};
 
 pub struct Shared {
     /// The UDP socket that clients send to.
@@ -28,6 +30,13 @@ impl Shared {
             opened => Ok((first, opened?)),
         }
     }
+}
+
+pub fn open_udp(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = socket::udp_socket(address)?;
+    // macOS refuses to send a datagram that is larger than the send buffer, which starts at 9 KiB.
+    let _ = SockRef::from(&socket).set_send_buffer_size(1 << 20);
+    Ok(socket)
 }
 
 /// `outgoing` is the address that the server will see.

@@ -172,8 +172,8 @@ impl StreamFlow {
         match connecting.is_connected(outgoing) {
             Ok(false) => {}
             Ok(true) => {
+                shared.observer.connected(shared.servers[connecting.server]);
                 self.connecting = None;
-                shared.observer.connected();
             }
             Err(error) if connecting.server + 1 == shared.servers.len() => return Err(error),
             Err(_) => {

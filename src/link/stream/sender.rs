@@ -2,6 +2,7 @@
 //!
 //! It follows Linux. A segment is lost once a later one is acknowledged and a little more time has passed (RACK).
 //! If no ack comes, one segment is sent as a probe after two round trips, and after that a timeout doubles.
+//! A timeout is taken back if the next ack shows that the link was only slow (F-RTO).
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -22,6 +23,14 @@ pub struct Segment {
     pub bytes: Range<u64>,
     pub sent_at: Instant,
     pub resent: bool,
+}
+
+/// How things stood before a timeout.
+#[derive(Debug)]
+struct Undo {
+    flight: BTreeMap<u64, Segment>,
+    window: Window,
+    recovering_until: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -48,6 +57,7 @@ pub struct Sender {
     may_exceed_window: bool,
     /// When the wait for an ack began, and how many such waits in a row have been in vain.
     silence: Option<(Instant, u32)>,
+    undo: Option<Undo>,
 }
 
 impl Sender {
@@ -67,6 +77,7 @@ impl Sender {
             recovering_until: None,
             may_exceed_window: false,
             silence: None,
+            undo: None,
         }
     }
 
@@ -102,6 +113,9 @@ impl Sender {
 
     /// An ack says that `segment` arrived.
     pub fn acknowledge(&mut self, now: Instant, segment: &Segment) {
+        if let Some(undo) = self.undo.take().filter(|undo| undo.flight.contains_key(&segment.serial)) {
+            self.take_back_timeout(undo);
+        }
         let Some((latest_serial, _)) = self.unacked.remove(&segment.bytes.start) else { return };
         self.flight.remove(&latest_serial);
         self.lost.remove(&segment.bytes.start);
@@ -119,6 +133,13 @@ impl Sender {
         }
     }
 
+    fn take_back_timeout(&mut self, undo: Undo) {
+        let not_resent = undo.flight.into_iter().filter(|(_, segment)| self.lost.remove(&segment.bytes.start));
+        self.flight.extend(not_resent);
+        self.window = undo.window;
+        self.recovering_until = undo.recovering_until;
+    }
+
     pub fn next_deadline(&self) -> Option<Instant> {
         earliest([self.overtaken_deadline(), self.silence_deadline()])
     }
@@ -132,6 +153,11 @@ impl Sender {
             return;
         }
         if !self.probes_next() {
+            self.undo.get_or_insert_with(|| Undo {
+                flight: self.flight.clone(),
+                window: self.window.clone(),
+                recovering_until: self.recovering_until,
+            });
             self.lost.extend(std::mem::take(&mut self.flight).into_values().map(|segment| segment.bytes.start));
             self.begin_recovery();
             self.window.collapse();

@@ -13,7 +13,7 @@ const STEEPNESS: f64 = 0.4;
 /// The least growth, in segments a round trip. Small windows grow at this rate.
 const STEADY_GROWTH: f64 = 3.0 * (1.0 - CUT) / (1.0 + CUT);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Window {
     size: f64,
     /// Below this size the window doubles every round trip.

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::chunk::Chunks;
 use super::exchange::Exchange;
-use super::packet::{Packet, Secret, Session, VERSION};
+use super::packet::{Packet, PathChange, Secret, Session, VERSION};
 use crate::transport::{Config, Delivery, DisconnectReason, SendError, Stats};
 
 const CONNECT_EVERY: Duration = Duration::from_millis(100);
@@ -85,7 +85,7 @@ impl Connection {
 
     pub fn close(&mut self) {
         self.is_closing = true;
-        if matches!(self.phase, Phase::Connecting { .. }) && self.exchange.queued_bytes() == 0 {
+        if self.is_idle_and_connecting() {
             self.end(DisconnectReason::Local);
         }
     }
@@ -112,7 +112,7 @@ impl Connection {
                 // Each of our packets from the new address is challenged, and the resending is needed only once.
                 let is_new = self.path_challenge.replace((challenge, true)).is_none_or(|(last, _)| last != challenge);
                 if is_new {
-                    self.exchange.on_new_path(now);
+                    self.on_new_path(PathChange::marked_in(challenge), now);
                 }
             }
             // The client is still asking, so it has not heard that it is in.
@@ -188,7 +188,11 @@ impl Connection {
         }
         let silent_at = self.last_heard + idle_timeout;
         if self.exchange.resender.awaits_ack() {
-            let (stalled_at, reason) = self.exchange.stall.gives_up(self.exchange.queued_bytes(), idle_timeout);
+            let (stalled_at, reason) = self.exchange.stall.gives_up(
+                self.exchange.queued_bytes(),
+                self.exchange.retransmit_timeout(),
+                idle_timeout,
+            );
             if stalled_at + heartbeat < silent_at {
                 return (stalled_at, reason);
             }
@@ -197,9 +201,13 @@ impl Connection {
     }
 
     /// The client has proved that it is at a new address.
-    pub fn on_moved(&mut self, now: Instant) {
+    pub fn on_moved(&mut self, change: PathChange, now: Instant) {
         self.last_heard = now;
-        self.exchange.on_new_path(now);
+        self.on_new_path(change, now);
+    }
+
+    pub fn on_new_path(&mut self, change: PathChange, now: Instant) {
+        self.exchange.on_new_path(change, now);
     }
 
     /// Our own loop has stood still, which is no fault of the peer's.
@@ -227,6 +235,11 @@ impl Connection {
 
     pub fn is_connecting(&self) -> bool {
         matches!(self.phase, Phase::Connecting { .. })
+    }
+
+    /// Whether a close would end it at once.
+    pub fn is_idle_and_connecting(&self) -> bool {
+        self.is_connecting() && self.exchange.queued_bytes() == 0
     }
 
     pub fn is_ack_urgent(&self) -> bool {

@@ -10,7 +10,7 @@ use super::acks::{ACK_DELAY, Received, Sent, SentPacket};
 use super::chunk::{Chunk, Chunks};
 use super::congestion::Congestion;
 use super::estimate::{Loss, RoundTrip};
-use super::packet::{Ack, Header, MAX_BODY, widen};
+use super::packet::{Ack, Header, MAX_BODY, PathChange, widen};
 use super::parity::{Protection, Protector, Rebuilder};
 use super::reorder::Reorderer;
 use super::resend::Resender;
@@ -24,6 +24,8 @@ pub const TIMER_STEP: Duration = Duration::from_millis(10);
 const REPAIR_DELAY: Duration = Duration::from_millis(40);
 /// The wait for an ack doubles each time it runs out, up to this.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(1);
+/// This many timeouts in a row are no ordinary loss.
+const OUTAGE_TIMEOUTS: u32 = 3;
 
 #[derive(Debug)]
 pub struct Exchange {
@@ -95,7 +97,7 @@ impl Exchange {
         }
         let timed_out = self.resend_deadline().is_some_and(|at| at <= now);
         if timed_out {
-            self.on_timeout();
+            self.on_timeout(now);
         }
         if timed_out || !self.resender.awaits_ack() {
             self.waiting_since = now;
@@ -117,8 +119,7 @@ impl Exchange {
             self.shrink();
         }
         if is_heartbeat || !body.is_empty() {
-            // When resends keep vanishing, an empty packet follows each, to find out whether it is their size.
-            self.heartbeat_due = if timed_out && self.timeouts >= 3 { now } else { now + self.heartbeat };
+            self.heartbeat_due = now + self.heartbeat;
         }
         let is_waiting = closing || self.timeouts > 0 || self.resender.is_pressed(window);
         let ack = self.received.take_ack(now);
@@ -176,6 +177,9 @@ impl Exchange {
             }
         }
         // A bare ack is not acked, or two idle ends would answer each other for ever. Nor is a repair that gave nothing.
+        if header.first_reliable.is_some() {
+            self.stall.on_chunks_heard(now);
+        }
         if header.ack_now || is_news {
             self.received.ack_by(if header.ack_now { now } else { now + ACK_DELAY });
         }
@@ -233,8 +237,10 @@ impl Exchange {
             let bytes = self.resender.on_acked(packet.reliable.clone());
             self.protector.forget(packet.number);
             self.congestion.on_acked(packet, bytes, queueing);
-            if bytes > 0 {
+            if !packet.reliable.is_empty() {
                 self.stall.on_chunks_acked(now);
+            }
+            if bytes > 0 {
                 self.waiting_since = now;
                 self.timeouts = 0;
             }
@@ -259,16 +265,25 @@ impl Exchange {
         }
     }
 
-    fn on_timeout(&mut self) {
-        self.resender.on_timeout();
+    fn on_timeout(&mut self, now: Instant) {
         self.timeouts += 1;
-        if self.timeouts == 3 {
+        if self.timeouts == OUTAGE_TIMEOUTS {
             self.congestion.on_outage();
+        }
+        if self.timeouts < OUTAGE_TIMEOUTS {
+            self.resender.on_timeout();
+        } else {
+            // More copies would only clog a slow link. An empty packet's ack shows what is missing just as well.
+            self.heartbeat_due = now;
         }
     }
 
     /// What is on its way went to an address that is no more. That says nothing about the link.
-    pub fn on_new_path(&mut self, now: Instant) {
+    pub fn on_new_path(&mut self, change: PathChange, now: Instant) {
+        if change == PathChange::Address {
+            self.congestion = Congestion::new();
+            self.round_trip = RoundTrip::new(now);
+        }
         self.sent.abandon().for_each(|packet| self.resender.on_lost(&packet));
         self.protector = Protector::default();
         self.waiting_since = now;

@@ -17,9 +17,8 @@ use std::time::{Duration, Instant};
 use super::packet::{Packet, Secret, Session};
 use super::sealer::Sealer;
 use crate::transport::DisconnectReason;
-use crate::transport::secure::{HandshakeMessage, Initiator, Key};
+use crate::transport::secure::{HALF_OPEN_LASTS, HandshakeMessage, Initiator, Key};
 
-const HALF_OPEN_LASTS: Duration = Duration::from_secs(10);
 const MAX_HALF_OPEN: usize = 10_000;
 /// Anyone can forge a refusal, so a client goes on trying for this long after one.
 const REFUSAL_STANDS_AFTER: Duration = Duration::from_secs(3);
@@ -95,6 +94,16 @@ impl KeyExchange {
         Self { key, half_open: HashMap::new(), oldest_first: VecDeque::new() }
     }
 
+    pub fn expire(&mut self, now: Instant) {
+        while let Some((_, old)) = self.oldest_first.pop_front_if(|(at, _)| now >= *at + HALF_OPEN_LASTS) {
+            self.half_open.remove(&old);
+        }
+    }
+
+    pub fn next_expiry(&self) -> Option<Instant> {
+        self.oldest_first.front().map(|&(at, _)| at + HALF_OPEN_LASTS)
+    }
+
     /// The answer to an offer whose cookie was right.
     pub fn on_offer(
         &mut self,
@@ -103,9 +112,6 @@ impl KeyExchange {
         offer: &HandshakeMessage,
         now: Instant,
     ) -> Result<HandshakeMessage, Packet<'static>> {
-        while let Some((_, old)) = self.oldest_first.pop_front_if(|(at, _)| now >= *at + HALF_OPEN_LASTS) {
-            self.half_open.remove(&old);
-        }
         match self.half_open.get(&session) {
             // The answer was lost. A second one would have other keys, and the first may only be late.
             Some(known) if (known.from, &known.offer) == (from, offer) => return Ok(known.answer),

@@ -12,7 +12,7 @@
 
 use std::time::Instant;
 
-use super::packet::Packet;
+use super::packet::{Packet, PathChange};
 use super::sockets::Sockets;
 use super::transport::{Port, TransportUdp};
 use crate::sys::Path;
@@ -22,7 +22,8 @@ impl<S: Sockets> TransportUdp<S> {
     pub(super) fn on_other_path(&mut self, slot: usize, path: Path, packet: Packet<'_>, now: Instant) {
         let peer = &mut self.peers[slot];
         let (socket, session, own_secret) = (peer.socket, peer.connection.session, peer.connection.secret);
-        let expected = self.handshaker.path_challenge(path.remote, session, peer.moves);
+        let change = if path.remote.ip() == peer.path.remote.ip() { PathChange::Port } else { PathChange::Address };
+        let expected = change.mark(self.handshaker.path_challenge(path.remote, session, peer.moves));
         match packet {
             Packet::PathResponse { challenge, secret } if challenge == expected && secret == own_secret => {
                 if let Port::Server { by_address, .. } = &mut self.ports[socket] {
@@ -33,7 +34,7 @@ impl<S: Sockets> TransportUdp<S> {
                 }
                 peer.path = path;
                 peer.moves += 1;
-                peer.connection.on_moved(now);
+                peer.connection.on_moved(change, now);
                 self.dirty.add(slot);
             }
             // None of these is shorter than the challenge, so a forger's victim gets no more than the forger spent.

@@ -15,7 +15,7 @@
 //! | `migration.rs` | following a client to a new address |
 //! | `key_exchange.rs`, `sealer.rs`, `replay.rs` | chapter 12: keys, and packets that are sealed with them |
 //! | `transport.rs`, `route.rs`, `secure_route.rs` | many connections behind the [`Transport`](super::Transport) trait |
-//! | `sockets.rs` | the system calls |
+//! | `sockets.rs`, `overflow.rs` | the system calls |
 //!
 //! `traced.rs` is for chapter 5 alone: it lets you watch an exchange, and turn its parts off.
 
@@ -28,6 +28,7 @@ mod exchange;
 mod handshake;
 mod key_exchange;
 mod migration;
+mod overflow;
 mod packet;
 mod parity;
 mod queue;
@@ -48,5 +49,7 @@ pub use crate::sys::{Batch, IP_AND_UDP_HEADERS, Path};
 pub use packet::MAX_DATAGRAM;
 pub use parity::{Protection, Repaired};
 pub use sockets::{MioSockets, Sockets};
+#[cfg(feature = "secure")]
+pub(crate) use stall::ALWAYS_FITS;
 pub use traced::{Switches, Trace, Traced};
 pub use transport::TransportUdp;

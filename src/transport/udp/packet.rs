@@ -49,6 +49,25 @@ pub struct Session(pub u32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Secret(pub u64);
 
+/// What is new about a client's address. It is a path challenge's lowest bit, as the client cannot see for itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PathChange {
+    /// Its router has picked another, and the way is the same.
+    Port,
+    /// It is on another network, of which we know nothing (RFC 9000, section 9.4).
+    Address,
+}
+
+impl PathChange {
+    pub fn mark(self, challenge: u32) -> u32 {
+        challenge & !1 | u32::from(self == Self::Address)
+    }
+
+    pub fn marked_in(challenge: u32) -> Self {
+        if challenge & 1 == 1 { Self::Address } else { Self::Port }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packet<'a> {
     /// Of another version, only this much is understood.

@@ -7,11 +7,10 @@ use std::ops::Range;
 use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
 
+use super::overflow::{Overflow, SEND_BUFFER};
 use super::packet::MAX_DATAGRAM;
 use crate::sys::{Batch, DatagramSocket, Path};
-use crate::transport::socket::{client_address, udp_socket};
-
-const SEND_BUFFER: usize = 4 << 20;
+use crate::transport::socket::{client_address, has_lost_its_address, udp_socket};
 
 /// Non-blocking datagram sockets. The transport names each with a small number, which it reuses after `close`.
 pub trait Sockets {
@@ -49,7 +48,39 @@ pub trait Sockets {
 pub struct MioSockets {
     registry: Registry,
     tokens: Range<usize>,
-    open: Vec<Option<DatagramSocket>>,
+    open: Vec<Option<Open>>,
+}
+
+#[derive(Debug)]
+struct Open {
+    socket: DatagramSocket,
+    token: Token,
+    overflow: Overflow,
+}
+
+impl Open {
+    fn send(&mut self, mut datagrams: &[u8], size: usize, path: Path, registry: &Registry) -> io::Result<()> {
+        if self.overflow.is_empty() {
+            match self.socket.send(&mut datagrams, size, path) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.watch(true, registry)?,
+                outcome => return outcome,
+            }
+        }
+        self.overflow.push(datagrams, size, path)
+    }
+
+    fn send_overflow(&mut self, registry: &Registry) {
+        if !self.overflow.is_empty() {
+            self.overflow.drain(|datagrams, size, path| self.socket.send(datagrams, size, path));
+            let _ = self.watch(!self.overflow.is_empty(), registry);
+        }
+    }
+
+    /// A UDP socket turns writable after every send, so we ask to hear of that only while something waits.
+    fn watch(&mut self, needs_room: bool, registry: &Registry) -> io::Result<()> {
+        let interest = if needs_room { Interest::READABLE | Interest::WRITABLE } else { Interest::READABLE };
+        registry.reregister(&mut self.socket.socket, self.token, interest)
+    }
 }
 
 impl MioSockets {
@@ -60,16 +91,23 @@ impl MioSockets {
     fn add(&mut self, index: usize, mut socket: UdpSocket) -> io::Result<SocketAddr> {
         let token = self.tokens.clone().nth(index).ok_or_else(|| io::Error::other("the transport is out of tokens"))?;
         let address = socket.local_addr()?;
-        // A server sends to all its peers in one burst, and what does not fit is lost. The system may grant less.
+        // A server sends to all its peers in one burst. The system may grant less.
         let _ = socket2::SockRef::from(&socket).set_send_buffer_size(SEND_BUFFER);
         self.registry.register(&mut socket, Token(token), Interest::READABLE)?;
         self.open.resize_with(self.open.len().max(index + 1), || None);
-        self.open[index] = Some(DatagramSocket::new(socket)?);
+        self.open[index] =
+            Some(Open { socket: DatagramSocket::new(socket)?, token: Token(token), overflow: Overflow::default() });
         Ok(address)
     }
 
     fn get(&self, index: usize) -> io::Result<&DatagramSocket> {
-        self.open.get(index).and_then(Option::as_ref).ok_or(io::ErrorKind::NotConnected.into())
+        let open = self.open.get(index).and_then(Option::as_ref).ok_or(io::ErrorKind::NotConnected)?;
+        Ok(&open.socket)
+    }
+
+    fn send(&mut self, index: usize, datagrams: &[u8], size: usize, path: Path) -> io::Result<()> {
+        let open = self.open.get_mut(index).and_then(Option::as_mut).ok_or(io::ErrorKind::NotConnected)?;
+        open.send(datagrams, size, path, &self.registry)
     }
 }
 
@@ -87,7 +125,7 @@ impl Sockets for MioSockets {
 
     fn close(&mut self, socket: usize) {
         if let Some(mut open) = self.open.get_mut(socket).and_then(Option::take) {
-            let _ = self.registry.deregister(&mut open.socket);
+            let _ = self.registry.deregister(&mut open.socket.socket);
         }
     }
 
@@ -96,17 +134,10 @@ impl Sockets for MioSockets {
     }
 
     fn send_along(&mut self, socket: usize, datagrams: &[u8], size: usize, path: Path) -> io::Result<()> {
-        use io::ErrorKind::{AddrNotAvailable, InvalidInput, NetworkDown, NetworkUnreachable};
-
-        let open = self.get(socket)?;
-        let sent = open.send(datagrams, size, path);
-        // A client's socket keeps the address that it had when it connected, and this machine may since have lost that.
-        let has_moved = |error: &io::Error| {
-            matches!(error.kind(), AddrNotAvailable | InvalidInput | NetworkDown | NetworkUnreachable)
-        };
-        if sent.as_ref().is_err_and(has_moved) && open.socket.peer_addr().is_ok() {
+        let sent = self.send(socket, datagrams, size, path);
+        if sent.as_ref().is_err_and(has_lost_its_address) && self.get(socket)?.socket.peer_addr().is_ok() {
             self.connect(socket, path.remote)?;
-            return self.get(socket)?.send(datagrams, size, path);
+            return self.send(socket, datagrams, size, path);
         }
         sent
     }
@@ -122,7 +153,11 @@ impl Sockets for MioSockets {
     fn ready(&mut self, events: &mio::Events, found: &mut dyn FnMut(usize)) {
         for Token(token) in events.iter().map(|event| event.token()) {
             if self.tokens.contains(&token) {
-                found(token - self.tokens.start);
+                let socket = token - self.tokens.start;
+                if let Some(Some(open)) = self.open.get_mut(socket) {
+                    open.send_overflow(&self.registry);
+                }
+                found(socket);
             }
         }
     }

@@ -18,7 +18,7 @@ use super::worklist::Worklist;
 use crate::sys::{Batch, Path, timer_resolution};
 use crate::transport::pause::PauseDetector;
 use crate::transport::{
-    Config, Delivery, Event, PeerId, SendError, Stats, Timers, Transport, TransportKind, check_length,
+    Config, Delivery, Event, PeerId, SendError, Stats, Timers, Transport, TransportKind, check_length, earliest,
 };
 
 /// Datagrams to one peer in one flush. The rest go next turn, after the others have had theirs.
@@ -113,6 +113,15 @@ impl<S: Sockets> TransportUdp<S> {
     pub fn with_code(self, code: &crate::transport::Code) -> Self {
         assert!(self.ports.is_empty(), "a transport takes its code before it listens or connects");
         Self { key_exchange: Some(KeyExchange::new(crate::transport::secure::Key::new(code))), ..self }
+    }
+
+    /// The sockets below have begun to carry this peer's datagrams another way.
+    #[cfg(feature = "secure")]
+    pub(crate) fn on_rerouted(&mut self, id: PeerId, now: Instant) {
+        if let Some(peer) = self.peer_mut(id) {
+            peer.connection.on_new_path(super::packet::PathChange::Address, now);
+            self.dirty.add(id.slot());
+        }
     }
 
     pub(super) fn add_peer(
@@ -219,6 +228,11 @@ impl<S: Sockets> Transport for TransportUdp<S> {
 
     fn disconnect(&mut self, id: PeerId, _: Instant) {
         if let Some(peer) = self.peer_mut(id) {
+            // Whoever gives up on a connect has no time to see a refusal proved false.
+            let refusal = peer.security.as_ref().and_then(|security| security.refusal);
+            if let Some((_, reason)) = refusal.filter(|_| peer.connection.is_idle_and_connecting()) {
+                peer.connection.end(reason);
+            }
             peer.connection.close();
             self.dirty.add(id.slot());
         }
@@ -238,6 +252,9 @@ impl<S: Sockets> Transport for TransportUdp<S> {
             self.peers.iter_mut().for_each(|(_, peer)| peer.connection.excuse(pause, now));
         }
         self.uptime(now);
+        if let Some(exchange) = &mut self.key_exchange {
+            exchange.expire(now);
+        }
         // An end is told in the turn after it was found, whose `now` shows if we were paused in the middle of that one.
         while let Some(slot) = self.ended.pop() {
             self.remove_if_ended(slot, on_event);
@@ -276,7 +293,8 @@ impl<S: Sockets> Transport for TransportUdp<S> {
         if self.readable.len() + self.dirty.len() + self.ended.len() > 0 {
             return self.clock.map(|(_, latest)| latest);
         }
-        self.timers.next_deadline().filter(|_| !self.peers.is_empty())
+        let half_open = self.key_exchange.as_ref().and_then(KeyExchange::next_expiry);
+        earliest([self.timers.next_deadline().filter(|_| !self.peers.is_empty()), half_open])
     }
 
     fn peers(&self) -> Vec<PeerId> {
