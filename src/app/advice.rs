@@ -8,7 +8,6 @@ use std::net::SocketAddr;
 
 use anyhow::{anyhow, bail};
 
-use super::options::Role;
 use super::plain;
 use super::route::Route;
 use super::run::{Run, Summary};
@@ -101,7 +100,8 @@ impl Evidence<'_> {
         let server = self.server;
         // A model wire takes every connection, and finds out only then that no server is behind it.
         let wire = self.route.wire.as_ref().map(|wire| wire.stats()).unwrap_or_default();
-        let is_vague = matches!(reason, DisconnectReason::NoAnswer | DisconnectReason::Io(_));
+        let is_vague =
+            matches!(reason, DisconnectReason::NoAnswer | DisconnectReason::ClosedByPeer | DisconnectReason::Io(_));
         if is_vague && wire.refused > 0 && wire.reached.is_none() && !self.is_own_server() {
             return anyhow!("cannot join {server}: the link cannot reach it.{}", self.start_a_server());
         }
@@ -159,7 +159,7 @@ impl Evidence<'_> {
     }
 
     fn is_own_server(&self) -> bool {
-        !matches!(self.run.role, Role::Join { .. })
+        !self.run.role.is_join()
     }
 
     fn start_a_server(&self) -> String {

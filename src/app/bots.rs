@@ -4,13 +4,14 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use super::chapter::{Chapter, ProtocolOf};
+use super::chapter::Chapter;
 use super::local_player::{Bot, GameClient, LocalPlayer};
+use super::logging::End;
 use super::run::{LEAVING_TIMEOUT, Run};
 use super::signals;
 use super::worker::Worker;
 use crate::link::WireKind;
-use crate::multiplayer::{ClientPool, Name, Protocol, TransportKind};
+use crate::multiplayer::{ClientPool, Name, TransportKind};
 
 pub type Pool<G> = ClientPool<<G as GameClient>::Protocol, LocalPlayer<G>>;
 
@@ -39,16 +40,16 @@ pub fn check_room(run: &Run) -> anyhow::Result<()> {
 
 /// The thread's result is why each bot that was refused or lost was.
 pub fn start<C: Chapter>(chapter: &C, run: &Run, targets: &[SocketAddr]) -> io::Result<Worker<Vec<String>>> {
-    let network = run.network(false)?;
+    let network = run.network(End::Bots)?;
     let (waker, start, mut pool) = (network.waker(), Instant::now(), Pool::new(network));
     for number in 1..=run.bots {
         let bot = Box::new(C::Bot::new(run.seed.wrapping_add(number as u64)));
         let net = pool.connect(targets, Name::bot(number), run.transport);
         let mut player = LocalPlayer::new(chapter.client(false), net, Some(bot));
-        player.net.declare_bot(true);
+        player.net.stop_pinging();
         pool.add(player, start + ARRIVAL_GAP * number as u32);
     }
-    let is_large = ProtocolOf::<C>::REAL_TIME && run.bots >= LARGE_CROWD;
+    let is_large = run.info.is_real_time() && run.bots >= LARGE_CROWD;
     Worker::spawn(waker, move |should_stop| {
         while !should_stop() {
             let now = pool.receive(None)?;

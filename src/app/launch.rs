@@ -128,7 +128,7 @@ impl Launcher<'_> {
             last = match self.run(&choice) {
                 Ok(Exit::Leave) if may_return => Ok("You left.".to_owned()),
                 Ok(_) => return Ok(ExitCode::SUCCESS),
-                Err(error) if may_return && (asks || matches!(choice.role, Role::Join { .. })) => Err(error),
+                Err(error) if may_return && (asks || choice.role.is_join()) => Err(error),
                 Err(error) => return Err(error),
             };
             asks = true;

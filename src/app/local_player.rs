@@ -55,7 +55,7 @@ pub struct LocalPlayer<G: GameClient> {
 
 impl<G: GameClient> LocalPlayer<G> {
     pub fn new(client: G, mut net: Client<G::Protocol>, bot: Option<Box<dyn Bot<G>>>) -> Self {
-        bot.iter().for_each(|_| net.declare_bot(false));
+        net.hello_mut().bot = bot.is_some();
         Self { client, net, bot, was_admitted: false, last_heard: None }
     }
 

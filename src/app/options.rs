@@ -45,6 +45,11 @@ impl Role {
         }
     }
 
+    /// Every other role has the server in this process.
+    pub fn is_join(&self) -> bool {
+        matches!(self, Self::Join { .. })
+    }
+
     pub fn has_player(&self) -> bool {
         *self != Self::Server
     }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::chapter::Chapter;
 use super::console::Console;
+use super::logging::End;
 use super::options::Role;
 use super::route::Route;
 use super::run::{Exit, Run, Summary};
@@ -28,13 +29,14 @@ const LISTED_PLAYERS: usize = 200;
 pub fn play<C: Chapter>(chapter: C, run: &Run, summary: &mut Summary) -> anyhow::Result<Exit> {
     bots::check_room(run)?;
     let (chapter, status) = (Arc::new(chapter), Arc::new(Mutex::new(Status::default())));
-    let game = (!matches!(run.role, Role::Join { .. })).then(|| chapter.server(run.seed)).transpose()?;
+    let game = (!run.role.is_join()).then(|| chapter.server(run.seed)).transpose()?;
     let (reactor, mut server) = (Reactor::new()?, None);
-    let listen = |address| Ok(server.insert(Server::listen_on(run.network(true)?, address)?).address());
+    let listen = |address| Ok(server.insert(Server::listen_on(run.network(End::Server)?, address)?).address());
     let counted = status.clone();
     let route = Route::open(run, listen, move || Some(counted.lock().unwrap().players.len() as u32))?;
-    let start =
-        |(game, server)| server_thread::start(chapter.clone(), game, server, status.clone(), reactor.waker.clone());
+    let start = |(game, server)| {
+        server_thread::start(chapter.clone(), run, game, server, status.clone(), reactor.waker.clone())
+    };
     let server = game.zip(server).map(start).transpose()?;
 
     let mut you = None;

@@ -124,7 +124,7 @@ impl Route {
 
     /// With `--lan`, searches are answered from now on. A server that cannot be found can still be joined.
     fn announce_on_lan(&mut self, run: &Run, players: impl Fn() -> Option<u32> + Send + 'static) {
-        if run.options.listen.lan && !matches!(run.role, Role::Join { .. }) {
+        if run.options.listen.lan && !run.role.is_join() {
             let (game, port, secure) = (run.info.binary.to_owned(), self.public.port(), run.code.is_some());
             let announcer =
                 lan::announce(Advert { id: fresh_seed() as u32, game, port, players: None, secure }, players);
@@ -153,10 +153,10 @@ impl Route {
     }
 
     fn announce(&self, run: &Run) {
-        if !matches!(run.role, Role::Join { .. }) {
+        if !run.role.is_join() {
             plain::say(format_args!("listening on {}", self.public));
         }
-        if let Some(code) = run.code.as_ref().filter(|_| !matches!(run.role, Role::Join { .. })) {
+        if let Some(code) = run.code.as_ref().filter(|_| !run.role.is_join()) {
             plain::say(format_args!("code {code}"));
         }
         if !self.public.ip().is_loopback() || run.code.is_some() {

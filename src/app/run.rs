@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use super::logging::{End, Journal, Pace};
 use super::options::{Options, Role};
 use super::signals;
 use crate::link::{Link, WireKind};
@@ -27,6 +28,7 @@ pub struct ChapterInfo {
     pub lesson: &'static str,
     pub port: u16,
     pub transport: TransportKind,
+    pub kind: Kind,
     /// How many other bots `solo` has, unless `--bots` says.
     pub solo_bots: u16,
     /// Whether `solo` on a screen gets a perfect link when none is asked for, for the link keys to act on.
@@ -35,20 +37,31 @@ pub struct ChapterInfo {
     pub help: &'static str,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// It makes its own socket calls, and has no hello and no choice of transport.
+    Bare,
+    Game(Pace),
+    /// A game of turns, whose `solo` runs on virtual time and opens no socket.
+    GameWithModelSolo,
+}
+
 impl ChapterInfo {
     /// Such as `ch03`.
     pub fn id(&self) -> &'static str {
         &self.binary[..4]
     }
 
-    /// Chapter 13's `solo` runs on virtual time, and opens no socket.
     pub fn has_simulated_solo(&self) -> bool {
-        self.id() == "ch13"
+        self.kind == Kind::GameWithModelSolo
     }
 
-    /// Chapters 1 and 2 have no hello, and no choice of transport.
     pub fn is_bare(&self) -> bool {
-        self.id() < "ch03"
+        self.kind == Kind::Bare
+    }
+
+    pub fn is_real_time(&self) -> bool {
+        self.kind == Kind::Game(Pace::RealTime)
     }
 }
 
@@ -81,18 +94,21 @@ pub struct Run {
 
 impl Run {
     /// For one of this process's loops. A host's own players have no need of the rendezvous.
-    pub fn network(&self, is_server: bool) -> std::io::Result<Network> {
-        let config = self.options.transport_config();
-        match (&self.via, &self.code) {
-            (Some(via), _) if is_server || matches!(self.role, Role::Join { .. }) => Network::via(config, via),
-            (_, Some(code)) => Network::secure(config, code),
-            (_, None) => Network::open(config),
-        }
+    pub fn network(&self, end: End) -> std::io::Result<Network> {
+        let pace = if self.info.is_real_time() { Pace::RealTime } else { Pace::Turns };
+        let journal = Journal::new(end, pace, self.code.is_some());
+        let builder = Network::builder().config(self.options.transport_config()).observer(journal);
+        let builder = match (&self.via, &self.code) {
+            (Some(via), _) if end == End::Server || self.role.is_join() => builder.via(via),
+            (_, Some(code)) => builder.secure(code),
+            (_, None) => builder,
+        };
+        builder.build()
     }
 
     /// Where the server is, in words. A guest who came by a rendezvous knows only that one's address.
     pub fn name_place(&self, public: SocketAddr) -> String {
-        let is_room = self.via.is_some() && matches!(self.role, Role::Join { .. });
+        let is_room = self.via.is_some() && self.role.is_join();
         if is_room { format!("a room of {public}") } else { public.to_string() }
     }
 

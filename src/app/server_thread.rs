@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::chapter::{Chapter, ProtocolOf};
 use super::plain::Rationed;
-use super::run::SUMMARY_EVERY;
+use super::run::{Run, SUMMARY_EVERY};
 use super::worker::Worker;
 use crate::multiplayer::{Player, PlayerId, Protocol, Server, Traffic, Waker, earliest};
 
@@ -15,9 +15,6 @@ use crate::multiplayer::{Player, PlayerId, Protocol, Server, Traffic, Waker, ear
 const GOODBYE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How many comings and goings a plain server prints.
 const MAX_NOTICES: usize = 500;
-
-/// The most players whose every message is logged. The rest are summed up.
-const MAX_FOLLOWED: usize = 4;
 
 pub struct Status {
     pub traffic: Traffic,
@@ -37,15 +34,17 @@ impl Default for Status {
 /// `watcher` is woken when someone joins or leaves.
 pub fn start<C: Chapter>(
     chapter: Arc<C>,
+    run: &Run,
     mut game: C::Server,
     mut server: Server<ProtocolOf<C>>,
     status: Arc<Mutex<Status>>,
     watcher: Waker,
 ) -> io::Result<Worker<C::Server>> {
-    server.follow_up_to(if ProtocolOf::<C>::REAL_TIME { MAX_FOLLOWED } else { 0 });
+    let logs_summaries = run.info.is_real_time();
     Worker::spawn(server.waker(), move |should_stop| {
-        let (mut due, mut give_up) = (Some(Instant::now()), None);
-        let mut last_summary = (server.now(), server.traffic());
+        let mut due = Some(Instant::now());
+        let mut give_up = None;
+        let mut summaries = logs_summaries.then(|| Summaries { at: server.now(), traffic: server.traffic() });
         while give_up.is_none_or(|at| server.has_connections() && server.now() < at) {
             let now = server.receive(earliest([due, give_up]))?;
             due = chapter.serve(&mut game, &mut server, now);
@@ -54,32 +53,48 @@ pub fn start<C: Chapter>(
                 give_up = Some(now + GOODBYE_TIMEOUT);
             }
             server.flush();
-            if ProtocolOf::<C>::REAL_TIME && now >= last_summary.0 + SUMMARY_EVERY && server.traffic() != last_summary.1
-            {
-                log_summary(server.players().len(), last_summary.1, server.traffic());
-                last_summary = (now, server.traffic());
+            if let Some(summaries) = summaries.as_mut().filter(|last| now >= last.at + SUMMARY_EVERY) {
+                summaries.log_next(&server);
             }
-            if status.lock().unwrap().update(&server) {
+            let have_players_changed = status.lock().unwrap().update(&server);
+            if have_players_changed {
                 watcher.wake();
             }
         }
-        if ProtocolOf::<C>::REAL_TIME && server.traffic() != last_summary.1 {
-            log_summary(server.players().len(), last_summary.1, server.traffic());
+        if let Some(summaries) = &mut summaries {
+            summaries.log_next(&server);
         }
         Ok(game)
     })
 }
 
-fn log_summary(players: usize, before: Traffic, now: Traffic) {
-    let (messages_in, messages_out) = (now.messages_in - before.messages_in, now.messages_out - before.messages_out);
-    log::info!(target: "server", players, messages_in, messages_out, bytes_out = now.bytes_out - before.bytes_out; "summary");
+/// When the last summary was logged, and the totals then.
+struct Summaries {
+    at: Instant,
+    traffic: Traffic,
+}
+
+impl Summaries {
+    fn log_next(&mut self, server: &Server<impl Protocol>) {
+        let traffic = server.traffic();
+        if traffic == self.traffic {
+            return;
+        }
+        let players = server.players().len();
+        let messages_in = traffic.messages_in - self.traffic.messages_in;
+        let messages_out = traffic.messages_out - self.traffic.messages_out;
+        let bytes_out = traffic.bytes_out - self.traffic.bytes_out;
+        log::info!(target: "server", players, messages_in, messages_out, bytes_out; "summary");
+        *self = Self { at: server.now(), traffic };
+    }
 }
 
 impl Status {
     /// Returns whether the players have changed.
     fn update(&mut self, server: &Server<impl Protocol>) -> bool {
-        let known = PlayerId(std::mem::replace(&mut self.traffic, server.traffic()).admitted);
-        if (known.0, self.players.len()) == (self.traffic.admitted, server.players().len()) {
+        let known = PlayerId(self.traffic.admitted);
+        self.traffic = server.traffic();
+        if known.0 == self.traffic.admitted && self.players.len() == server.players().len() {
             return false;
         }
         let present = Vec::from_iter(server.players().map(|player| player.id));

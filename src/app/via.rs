@@ -54,7 +54,7 @@ pub fn sum_up(run: &Run, summary: &mut Summary) -> anyhow::Result<()> {
     let Some(via) = &run.via else { return Ok(()) };
     add_path(via, summary);
     match via.standing() {
-        _ if via.was_ever_accepted() || matches!(run.role, Role::Join { .. }) => Ok(()),
+        _ if via.was_ever_accepted() || run.role.is_join() => Ok(()),
         Standing::Problem(problem) => bail!("no room was opened at {}: {problem}", via.rendezvous),
         _ => bail!("no room was opened at {}: the run ended before the rendezvous answered", via.rendezvous),
     }

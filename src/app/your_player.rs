@@ -8,16 +8,17 @@ use serde_json::json;
 
 use super::advice::{self, Evidence};
 use super::bots::{self, Pool};
-use super::chapter::{Chapter, Companion, ProtocolOf, Screen, View};
+use super::chapter::{Chapter, Companion, Screen, View};
 use super::console::Console;
 use super::local_player::{Bot, GameClient, LocalPlayer};
+use super::logging::{End, followed};
 use super::route::Route;
 use super::run::{Exit, Run, SUMMARY_EVERY, Summary};
 use super::ui::frame;
 use super::window::Action;
 use super::worker::Worker;
 use crate::multiplayer::text::printable;
-use crate::multiplayer::{Ending, Protocol, earliest};
+use crate::multiplayer::{Ending, earliest};
 
 /// How long a client that is still busy may stay after the end of stdin.
 const LAST_WORD: Duration = Duration::from_secs(5);
@@ -41,10 +42,10 @@ pub struct YourPlayer<'a, C: Chapter> {
 
 impl<'a, C: Chapter> YourPlayer<'a, C> {
     pub fn new(chapter: &'a C, run: &'a Run, route: &'a Route) -> io::Result<Self> {
-        let mut pool = Pool::new(run.network(false)?);
+        let mut pool = Pool::new(run.network(End::Client)?);
         let mut net = pool.connect(&chapter.targets(route, false)?, run.name.clone(), run.transport);
-        if ProtocolOf::<C>::REAL_TIME {
-            net.ask_to_be_followed();
+        if run.info.is_real_time() {
+            followed::ask_for(&mut net);
         }
         let bot = run.options.bot.then(|| Box::new(C::Bot::new(run.seed)) as _);
         pool.add(LocalPlayer::new(chapter.client(true), net, bot), run.started);
@@ -163,7 +164,7 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
             let mut net = self.pool.connect(&self.chapter.targets(route, true)?, name.parse()?, transport);
             // On the other transport it is there to be compared with you, in the log too.
             if transport != run.transport {
-                net.ask_to_be_followed();
+                followed::ask_for(&mut net);
             }
             self.pool.add(LocalPlayer::new(client, net, bot), now);
         }
@@ -185,7 +186,7 @@ impl<'a, C: Chapter> YourPlayer<'a, C> {
     fn log_summary(&mut self, now: Instant) {
         let Some((at, before)) = self.last_summary else { return };
         let LocalPlayer { client, net, .. } = self.you();
-        if ProtocolOf::<C>::REAL_TIME && net.is_connected() && now >= at + SUMMARY_EVERY {
+        if self.run.info.is_real_time() && net.is_connected() && now >= at + SUMMARY_EVERY {
             let rtt_ms = net.round_trip().map_or(0, |time| time.as_millis() as u64);
             log::info!(target: "client", messages_in = net.messages_received() - before, rtt_ms; "summary");
             client.log_summary();

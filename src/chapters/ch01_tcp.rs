@@ -15,7 +15,7 @@ use mio::{Events, Interest, Poll, Registry, Token};
 use socket2::Type;
 
 use crate::app::bare::{self, CallLog, Echo, Report, User};
-use crate::app::{self, ChapterInfo, NoArgs};
+use crate::app::{self, ChapterInfo, Kind, NoArgs};
 use crate::transport::{TransportKind, socket};
 
 pub const INFO: ChapterInfo = ChapterInfo {
@@ -23,6 +23,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "One TCP socket: a stream has no message boundaries",
     port: 7701,
     transport: TransportKind::Tcp,
+    kind: Kind::Bare,
     solo_bots: 0,
     solo_has_wire: true,
     help: "Each line is one socket call and its result: the client's on the left, the server's on the right. \

@@ -14,7 +14,7 @@ use mio::{Events, Interest, Poll, Registry, Token};
 use socket2::Type;
 
 use crate::app::bare::{self, CallLog, Echo, Report, User};
-use crate::app::{self, ChapterInfo, NoArgs};
+use crate::app::{self, ChapterInfo, Kind, NoArgs};
 use crate::transport::{TransportKind, socket};
 
 pub const INFO: ChapterInfo = ChapterInfo {
@@ -22,6 +22,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "One UDP socket: boundaries are kept, delivery is not",
     port: 7702,
     transport: TransportKind::Udp,
+    kind: Kind::Bare,
     solo_bots: 0,
     solo_has_wire: true,
     help: "Each line is one socket call and its result: the client's on the left, the server's on the right. There is \

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use jiff::tz::TimeZone;
 
-use crate::app::{self, Chapter, ChapterInfo, NoArgs, Role, Screen};
+use crate::app::{self, Chapter, ChapterInfo, Kind, NoArgs, Pace, Role, Screen};
 use crate::games::chat::bot::ChatBot;
 use crate::games::chat::client::ChatClient;
 use crate::games::chat::insides::SharedQueues;
@@ -23,6 +23,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Framing, queues and back-pressure: a chat room",
     port: 7703,
     transport: TransportKind::Tcp,
+    kind: Kind::Game(Pace::Turns),
     solo_bots: 2,
     solo_has_wire: true,
     help: "Every message travels in a frame: four bytes of length, and then the message. That is how the other end \

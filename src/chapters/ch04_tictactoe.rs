@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::app::{self, Chapter, ChapterInfo, LocalPlayer, NoArgs, Screen, Summary};
+use crate::app::{self, Chapter, ChapterInfo, Kind, LocalPlayer, NoArgs, Pace, Screen, Summary};
 use crate::games::tictactoe::bot::TicTacToeBot;
 use crate::games::tictactoe::client::TicTacToeClient;
 use crate::games::tictactoe::protocol::TicTacToe;
@@ -17,6 +17,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "A turn protocol, with timers and disconnects",
     port: 7704,
     transport: TransportKind::Tcp,
+    kind: Kind::Game(Pace::Turns),
     solo_bots: 1,
     solo_has_wire: true,
     help: "The server is the referee. Your key only asks for a cell, and the mark appears when the server has agreed.\n\n\

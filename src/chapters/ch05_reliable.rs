@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::app::{self, Chapter, ChapterInfo, LocalPlayer, NoArgs, Screen, Summary};
+use crate::app::{self, Chapter, ChapterInfo, Kind, LocalPlayer, NoArgs, Pace, Screen, Summary};
 use crate::games::reliable::bot::ReliableBot;
 use crate::games::reliable::client::ReliableClient;
 use crate::games::reliable::protocol::Reliable;
@@ -15,6 +15,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Acks, resends and parity: reliability on top of UDP",
     port: 7705,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 0,
     solo_has_wire: true,
     help: "You send 60 numbered messages a second. Each row is one packet, replayed slowly: what it carries, how far it \

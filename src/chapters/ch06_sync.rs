@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 use serde_json::json;
 
-use crate::app::{self, Chapter, ChapterInfo, Companion, LocalPlayer, Role, Run, Screen, Summary, plain};
+use crate::app::{self, Chapter, ChapterInfo, Companion, Kind, LocalPlayer, Pace, Role, Run, Screen, Summary, plain};
 use crate::games::sync::accounts::{AccountServer, Login, Password, store};
 use crate::games::sync::age::AgeMeter;
 use crate::games::sync::bot::Stroller;
@@ -24,6 +24,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Position sync and interpolation, TCP beside UDP",
     port: 7706,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 3,
     solo_has_wire: true,
     help: "Positions arrive only five times a second, yet the others glide, because they are drawn a little in the \

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::app::{self, Chapter, ChapterInfo, LocalPlayer, Options, Role, Screen, Summary};
+use crate::app::{self, Chapter, ChapterInfo, Kind, LocalPlayer, Options, Pace, Role, Screen, Summary};
 use crate::games::dungeon::bot::DungeonBot;
 use crate::games::dungeon::client::DungeonClient;
 use crate::games::dungeon::map::MapId;
@@ -22,6 +22,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "The server checks every move and decides every hit",
     port: 7707,
     transport: TransportKind::Tcp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 3,
     solo_has_wire: true,
     help: "You are @. Arrow keys or w a s d walk, and with Shift those letters only turn. Space punches for 3 hit \

@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use self::scores::ScoreFolder;
-use crate::app::{self, Chapter, ChapterInfo, LocalPlayer, NoArgs, Options, Screen, Summary};
+use crate::app::{self, Chapter, ChapterInfo, Kind, LocalPlayer, NoArgs, Options, Pace, Screen, Summary};
 use crate::games::frisbee::bot::FrisbeeBot;
 use crate::games::frisbee::client::FrisbeeClient;
 use crate::games::frisbee::protocol::FrisbeeTrial;
@@ -23,6 +23,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "The server runs the game, and clients send only keys",
     port: 7708,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 0,
     solo_has_wire: true,
     help: "Fly the frisbee to the dog. Enter starts a run, and the clock starts with your first thrust. Up (or w, or \

@@ -10,7 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 use serde_json::json;
 
-use crate::app::{self, Bot, Chapter, ChapterInfo, Companion, LocalPlayer, Options, Role, Screen, Summary};
+use crate::app::{self, Bot, Chapter, ChapterInfo, Companion, Kind, LocalPlayer, Options, Pace, Role, Screen, Summary};
 use crate::games::swarm::meter::Meter;
 use crate::games::swarm::protocol::Savings;
 use crate::games::tanks::battle::Battle;
@@ -29,6 +29,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Prediction, reconciliation and lag compensation: tanks",
     port: 7709,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 2,
     solo_has_wire: true,
     help: "Yours is the solid tank. The arrows or w a s d drive, space fires, and f keeps firing. If your terminal \

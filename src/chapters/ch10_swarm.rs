@@ -5,7 +5,7 @@ use std::time::Instant;
 use clap::value_parser;
 
 use super::ch09_tanks::summarise;
-use crate::app::{self, Chapter, ChapterInfo, LocalPlayer, Role, Screen, Summary};
+use crate::app::{self, Chapter, ChapterInfo, Kind, LocalPlayer, Pace, Role, Screen, Summary};
 use crate::games::swarm::bot::Wanderer;
 use crate::games::swarm::client::SwarmClient;
 use crate::games::swarm::gathering::Gathering;
@@ -20,6 +20,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Quantising, deltas and interest: thousands of tanks",
     port: 7710,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 99,
     solo_has_wire: false,
     help: "Yours is the solid tank, and it drives as in chapter 9. Every other is a real client on a socket of its \

@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::app::output_file::OutputFile;
 use crate::app::{
-    self, Bot, Chapter, ChapterInfo, Companion, LocalPlayer, Role, Route, Run, Screen, Summary, exit::Misuse,
+    self, Bot, Chapter, ChapterInfo, Companion, Kind, LocalPlayer, Pace, Role, Route, Run, Screen, Summary,
+    exit::Misuse,
 };
 use crate::games::duel::bot::Sparrer;
 use crate::games::duel::client::DuelClient;
@@ -25,6 +26,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Lockstep, input delay and rollback: no one is in charge",
     port: 7711,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::RealTime),
     solo_bots: 0,
     solo_has_wire: true,
     help: "Left and right (or a and d) walk, up (w) jumps, and down (s) stops and blocks. j or Space jabs, and k kicks. \

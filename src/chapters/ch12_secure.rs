@@ -9,7 +9,7 @@ use std::time::Instant;
 use jiff::tz::TimeZone;
 
 use crate::app::logging::tail;
-use crate::app::{self, Chapter, ChapterInfo, Exit, NoArgs, Role, Route, Run, Screen, Summary, signals};
+use crate::app::{self, Chapter, ChapterInfo, Exit, Kind, NoArgs, Pace, Role, Route, Run, Screen, Summary, signals};
 use crate::games::chat::client::ChatClient;
 use crate::games::chat::protocol::Chat;
 use crate::games::chat::server::ChatServer;
@@ -25,6 +25,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "What someone on the path can do, and what stops them",
     port: 7712,
     transport: TransportKind::Udp,
+    kind: Kind::Game(Pace::Turns),
     solo_bots: 1,
     solo_has_wire: false,
     help: "Everything between you and the server goes through Eve, and her pane shows the real bytes. She is inside \
@@ -62,9 +63,12 @@ fn play(mut run: Run, summary: &mut Summary) -> anyhow::Result<Exit> {
 
 /// The others leave after you, and so the first such line is yours.
 fn why_the_server_lost_you() -> String {
-    let lines = tail::last(usize::MAX);
-    let reason = lines.iter().find_map(|line| line.strip_prefix("server left ")?.split_once("reason="));
-    reason.map_or("nothing", |(_, reason)| reason).to_owned()
+    let entries = tail::all();
+    let left = entries.iter().find(|entry| entry.is("server", "left"));
+    match left.and_then(|entry| entry.value("reason")) {
+        Some(reason) => format!("\"{reason}\""),
+        None => "nothing".to_owned(),
+    }
 }
 
 fn can_restart(run: &Run) -> bool {

@@ -5,7 +5,7 @@
 mod solo;
 
 use super::ch03_chat::ChatChapter;
-use crate::app::{self, ChapterInfo, Role};
+use crate::app::{self, ChapterInfo, Kind, Role};
 use crate::link::RouterKind;
 use crate::multiplayer::TransportKind;
 
@@ -14,6 +14,7 @@ pub const INFO: ChapterInfo = ChapterInfo {
     lesson: "Finding each other: NAT, hole punching and a relay",
     port: 7713,
     transport: TransportKind::Udp,
+    kind: Kind::GameWithModelSolo,
     solo_bots: 0,
     solo_has_wire: false,
     help: "In solo, Ann hosts in one home and you join from another. The routers and the network are a model, and the \

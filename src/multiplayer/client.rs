@@ -6,7 +6,9 @@
 //!   └──────────┘
 //! ```
 
+mod arrivals;
 mod attempts;
+mod event;
 mod phases;
 
 use std::collections::VecDeque;
@@ -15,29 +17,18 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::conversation::{Conversation, Entry, Way};
-use super::envelope::{self, Contents};
-use super::hello::{Control, Hello};
-use super::mishaps::StallWatch;
-use super::name::Name;
+use super::envelope;
+use super::hello::Hello;
+use super::name::{BadName, Name};
 use super::network::Network;
-use super::player::{Ending, PlayerId};
+use super::observer::Glimpse;
+use super::player::Ending;
 use super::protocol::{Message, Protocol};
-use super::rate_limit;
 use super::receipts::Receipts;
-use super::text::printable;
 use crate::sys::Waker;
-use crate::transport::{Config, Delivery, DisconnectReason, Event, PeerId, Stats, TransportKind, earliest};
+use crate::transport::{Config, Delivery, DisconnectReason, PeerId, Stats, TransportKind, earliest};
 use attempts::Attempts;
-
-/// What a client's game must deal with: at most one `Welcome`, then messages, then exactly one `Left`.
-pub enum ClientEvent<P: Protocol> {
-    /// The server has admitted you, and knows you by this id.
-    Welcome(PlayerId),
-    Message(P::ToClient),
-    /// The connection has closed, or will never open.
-    Left(Ending),
-}
+pub use event::ClientEvent;
 
 /// One player's connection to a server. The [module](super) shows its loop.
 pub struct Client<P: Protocol> {
@@ -45,23 +36,27 @@ pub struct Client<P: Protocol> {
     network: Arc<Mutex<Network>>,
     attempts: Attempts,
     hello: Hello,
-    /// The log's word for this end.
-    who: &'static str,
     phase: Phase,
     pub(super) peer: Option<PeerId>,
-    conversation: Option<Conversation>,
+    /// Known while the connection is open.
+    local_port: Option<u16>,
     /// Each with its cost, and the sum of those.
     events: VecDeque<(ClientEvent<P>, usize)>,
     waiting: usize,
     received: u64,
-    /// Reliable messages that were sent before the welcome, each with its words.
-    held: Vec<(Vec<u8>, Option<String>)>,
+    /// Reliable messages that were sent before the welcome.
+    held: Vec<Held>,
     encoded: Vec<u8>,
     receipts: Receipts,
-    stalls: StallWatch,
     wants_to_leave: bool,
     ending: Option<Ending>,
     due: Option<Instant>,
+}
+
+struct Held {
+    bytes: Vec<u8>,
+    /// What it said of itself, for the observer.
+    words: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,7 +84,8 @@ impl<P: Protocol> Client<P> {
         name: &str,
         transport: TransportKind,
     ) -> io::Result<Self> {
-        let name = name.parse::<Name>().map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why.to_string()))?;
+        let invalid = |why: BadName| io::Error::new(io::ErrorKind::InvalidInput, why.to_string());
+        let name = name.parse().map_err(invalid)?;
         let mut addresses = Vec::from_iter(address.to_socket_addrs()?);
         addresses.sort_by_key(SocketAddr::is_ipv6);
         Ok(Self::new(Arc::new(network.into()), &addresses, name, transport))
@@ -105,50 +101,42 @@ impl<P: Protocol> Client<P> {
         Self {
             network,
             attempts: Attempts::new(addresses),
-            hello: Hello { chapter: P::NAME.to_owned(), version: P::VERSION, name, bot: false, follow: false },
-            who: "client",
+            hello: Hello::new::<P>(name),
             phase: Phase::Idle,
             peer: None,
-            conversation: None,
+            local_port: None,
             events: VecDeque::new(),
             waiting: 0,
             received: 0,
             held: Vec::new(),
             encoded: Vec::new(),
             receipts: Receipts::new(transport, now),
-            stalls: StallWatch::default(),
             wants_to_leave: false,
             ending: None,
             due: Some(now),
         }
     }
 
-    /// Before the first turn: makes the hello say that a program plays. One of a crowd logs as `bot`, and does not ping.
-    pub fn declare_bot(&mut self, is_in_crowd: bool) {
-        self.hello.bot = true;
-        self.who = if is_in_crowd { "bot" } else { "client" };
-        self.receipts.uses_pings = !is_in_crowd;
+    /// What it will say first, to be changed before the first turn. A program that plays sets `bot`.
+    pub fn hello_mut(&mut self) -> &mut Hello {
+        &mut self.hello
     }
 
-    /// Before the first turn: logs each message at the level `info`, with stalls and resends, and asks the server to.
-    pub fn ask_to_be_followed(&mut self) {
-        self.hello.follow = true;
-    }
-
-    /// If it is followed, the `conn` that names it in the log, for events of your own.
-    pub fn followed_conn(&self) -> Option<u16> {
-        self.conversation.as_ref().filter(|it| it.is_followed).map(|it| it.conn)
+    /// Spares the server a ping each second, as suits one of a crowd. There is then no [`Self::round_trip`].
+    pub fn stop_pinging(&mut self) {
+        self.receipts.uses_pings = false;
     }
 
     /// Starts a turn: waits until something happens or `due` comes, takes in what has arrived, and returns the time.
     ///
     /// `None` has no deadline of its own. `Some(Instant::now())` never waits, as suits an engine's frame loop.
     pub fn receive(&mut self, due: Option<Instant>) -> io::Result<Instant> {
-        let due = earliest([due, self.due, (!self.events.is_empty()).then(|| self.now())]);
+        let has_events = (!self.events.is_empty()).then(|| self.now());
+        let due = earliest([due, self.due, has_events]);
         let network = self.network.clone();
         let mut network = network.lock().unwrap();
         let now = network.wait(due)?;
-        network.receive(&mut |event| self.handle(event, now));
+        network.receive(|event, watcher| self.handle(event, watcher, now));
         Ok(now)
     }
 
@@ -163,17 +151,18 @@ impl<P: Protocol> Client<P> {
     pub fn send(&mut self, message: &P::ToServer) {
         let is_in = self.phase == Phase::Playing && self.held.is_empty();
         let delivery = message.delivery();
-        if self.wants_to_leave || self.ending.is_some() || (!is_in && delivery != Delivery::Reliable) {
+        let is_over = self.wants_to_leave || self.ending.is_some();
+        if is_over || (!is_in && delivery != Delivery::Reliable) {
             return;
         }
         let mut bytes = std::mem::take(&mut self.encoded);
         envelope::wrap(message, &mut bytes);
         self.receipts.on_sent(delivery, &bytes);
         if is_in {
-            self.transmit(delivery, &bytes, || message.describe());
+            self.transmit(delivery, &bytes, &|| message.describe());
             self.encoded = bytes;
         } else {
-            self.held.push((bytes, message.describe()));
+            self.held.push(Held { bytes, words: message.describe() });
         }
     }
 
@@ -185,7 +174,8 @@ impl<P: Protocol> Client<P> {
 
     /// Delivers what was sent, and then closes. Keep taking turns until [`ClientEvent::Left`].
     pub fn leave(&mut self) {
-        if !std::mem::replace(&mut self.wants_to_leave, true) {
+        if !self.wants_to_leave {
+            self.wants_to_leave = true;
             self.receipts.last_progress = self.now();
         }
         if self.phase != Phase::Playing && self.held.is_empty() {
@@ -247,8 +237,13 @@ impl<P: Protocol> Client<P> {
 
     /// The transport's figures. The round trip is the ping's, as TCP's own would stop at a relay.
     pub fn stats(&self) -> Stats {
-        let stats = self.peer.and_then(|peer| self.network().transport(peer.transport()).stats(peer));
-        Stats { round_trip: self.round_trip().or(stats.and_then(|it| it.round_trip)), ..stats.unwrap_or_default() }
+        let stats = self.peer.and_then(|peer| self.network().stats(peer)).unwrap_or_default();
+        Stats { round_trip: self.round_trip().or(stats.round_trip), ..stats }
+    }
+
+    /// Its own port, while the connection is open.
+    pub fn local_port(&self) -> Option<u16> {
+        self.local_port
     }
 
     /// What it connects with.
@@ -275,73 +270,20 @@ impl<P: Protocol> Client<P> {
         self.network.lock().unwrap()
     }
 
-    fn transmit(&mut self, delivery: Delivery, bytes: &[u8], describe: impl FnOnce() -> Option<String>) {
-        let Some(server) = &mut self.conversation else { return };
-        let entry = server.entry::<P>(describe);
-        let sent = self.network.lock().unwrap().send(server, delivery, bytes, entry);
-        sent.unwrap_or_else(|error| self.fail(format!("cannot send: {error}")));
+    fn connected_peer(&self) -> Option<PeerId> {
+        self.peer.filter(|_| self.local_port.is_some())
+    }
+
+    fn transmit(&mut self, delivery: Delivery, bytes: &[u8], describe: &dyn Fn() -> Option<String>) {
+        let Some(peer) = self.connected_peer() else { return };
+        let sent = self.network().send(peer, Glimpse { bytes, delivery, describe: Some(describe) });
+        if let Err(error) = sent {
+            self.fail(format!("cannot send: {error}"));
+        }
     }
 
     /// The first ending is the true one, and the rest follow from it.
     fn end(&mut self, ending: Ending) {
         self.ending.get_or_insert(ending);
-    }
-
-    /// The network is in use meanwhile, so anything to send waits for [`Self::advance`].
-    pub(super) fn handle(&mut self, event: Event, now: Instant) {
-        match event {
-            Event::Connected { peer, client_port: conn, remote } => {
-                log::info!(target: self.who, conn, to:% = remote, transport:% = peer.transport(); "connect");
-                self.attempts.on_connected();
-                self.conversation = Some(Conversation::new(peer, conn, self.who));
-            }
-            Event::Message { delivery, bytes, .. } if self.ending.is_none() => self.decode(delivery, bytes, now),
-            Event::Message { .. } => {}
-            Event::Disconnected { reason, .. } => self.disconnected(reason),
-        }
-    }
-
-    fn decode(&mut self, delivery: Delivery, bytes: &[u8], now: Instant) {
-        let is_in = self.phase == Phase::Playing;
-        let contents = match delivery {
-            _ if is_in => envelope::open(bytes),
-            Delivery::Reliable => Control::decode(bytes).map(Contents::Control),
-            // Over UDP a snapshot can overtake a welcome that was lost.
-            _ => return,
-        };
-        let control = match contents {
-            Ok(Contents::Game(message)) => return self.take_message(message, delivery, bytes, now),
-            Ok(Contents::Control(Control::Pong { number })) if is_in => return self.receipts.on_pong(number, now),
-            Ok(Contents::Control(control)) => Ok(control),
-            Err(cause) => Err(cause),
-        };
-        if let Some(conversation) = &mut self.conversation {
-            conversation.log(Way::Receive, delivery, bytes, &Entry::PLAIN);
-        }
-        match control {
-            Ok(Control::Welcome { player, ping }) if !is_in => {
-                self.phase = Phase::Playing;
-                self.receipts.uses_pings &= ping;
-                self.events.push_back((ClientEvent::Welcome(player), 0));
-            }
-            Ok(Control::Goodbye { reason }) => self.end(Ending::Goodbye(printable(&reason))),
-            Ok(_) => self.end(Ending::Failed("the server sent a message out of place".to_owned())),
-            Err(cause) => {
-                self.end(Ending::Failed(format!("the server sent what is not a {} message: {cause}", P::NAME)))
-            }
-        }
-    }
-
-    fn take_message(&mut self, message: P::ToClient, delivery: Delivery, bytes: &[u8], now: Instant) {
-        let Some(conversation) = &mut self.conversation else { return };
-        let entry = conversation.entry::<P>(|| message.describe());
-        if conversation.is_followed && message.delivery() == Delivery::Newest {
-            self.stalls.on_arrival(conversation, entry.says.as_deref(), now);
-        }
-        conversation.log(Way::Receive, delivery, bytes, &entry);
-        let cost = rate_limit::cost(bytes);
-        self.received += 1;
-        self.waiting += cost;
-        self.events.push_back((ClientEvent::Message(message), cost));
     }
 }

@@ -25,12 +25,16 @@ pub struct Hello {
     pub name: Name,
     #[serde(default)]
     pub bot: bool,
-    /// Asks the server to log each of this connection's messages. See [`super::Client::ask_to_be_followed`].
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub follow: bool,
+    /// Any other fields, which only an [`super::Observer`] sees.
+    #[serde(flatten)]
+    pub extra: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Hello {
+    pub fn new<P: Protocol>(name: Name) -> Self {
+        Self { chapter: P::NAME.to_owned(), version: P::VERSION, name, bot: false, extra: serde_json::Map::new() }
+    }
+
     /// Reads a client's first message, or says why it cannot come in.
     pub fn check<P: Protocol>(bytes: &[u8]) -> Result<Self, String> {
         if bytes.len() > MAX_HELLO_BYTES {
@@ -43,6 +47,7 @@ impl Hello {
         if hello.version != P::VERSION {
             return Err(format!("this server speaks version {}, and the client {}", P::VERSION, hello.version));
         }
+        P::check_name(&hello.name)?;
         Ok(hello)
     }
 }

@@ -40,10 +40,7 @@ impl<T: Send + 'static> Jobs<T> {
         if waker.is_simulated() {
             let _ = sender.send(work());
         } else {
-            let (jobs, _) = self.thread.get_or_insert_with(|| {
-                let (jobs, queue) = mpsc::channel::<Job>();
-                (jobs, thread::spawn(|| queue.into_iter().for_each(|job| job())))
-            });
+            let (jobs, _) = self.thread.get_or_insert_with(start_thread);
             let job = move || {
                 let _ = sender.send(work());
                 waker.wake();
@@ -56,13 +53,25 @@ impl<T: Send + 'static> Jobs<T> {
 
     /// The oldest job's result, if it is done. Call it in a `while let` at the end of each turn.
     pub fn take_finished(&mut self) -> Option<T> {
-        self.results.front()?.try_recv().ok().inspect(|_| drop(self.results.pop_front()))
+        let result = self.results.front()?.try_recv().ok()?;
+        self.results.pop_front();
+        Some(result)
     }
 
     /// Blocks until the oldest job is done, if there is one. It is for after the last turn.
     pub fn wait(&mut self) -> Option<T> {
         self.results.pop_front()?.recv().ok()
     }
+}
+
+fn start_thread() -> (Sender<Job>, JoinHandle<()>) {
+    let (jobs, queue) = mpsc::channel::<Job>();
+    let thread = thread::spawn(|| {
+        for job in queue {
+            job();
+        }
+    });
+    (jobs, thread)
 }
 
 impl<T> Drop for Jobs<T> {

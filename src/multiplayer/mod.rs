@@ -53,21 +53,19 @@
 //! The same code runs on virtual time in [`crate::sim`]. A game never meets a message that does not decode, a client
 //! of another game or version, or a flood: each of those is sent away with the reason.
 
+mod builder;
 mod client;
-mod conversation;
 mod envelope;
 pub mod hello;
 mod jobs;
-mod mishaps;
 mod name;
 mod network;
+mod observer;
 mod player;
 mod pool;
 mod protocol;
 mod rate_limit;
 mod receipts;
-#[cfg(feature = "secure")]
-mod secure;
 mod server;
 pub mod text;
 
@@ -78,10 +76,12 @@ pub use crate::{
     meet::Via,
     transport::{BadCode, Code},
 };
+pub use builder::NetworkBuilder;
 pub use client::{Client, ClientEvent};
 pub use jobs::{Busy, Jobs};
 pub use name::{BadName, Name, Skeleton};
 pub use network::Network;
+pub use observer::{Glimpse, Happening, Observer, StatsOf};
 pub use player::{Ending, Guest, Player, PlayerId};
 pub use pool::ClientPool;
 pub use protocol::{BadMessage, Format, Message, Protocol, from_postcard, to_postcard};

@@ -28,7 +28,10 @@ impl Name {
     pub fn guest(seed: u64) -> Self {
         const MOODS: [&str; 8] = ["shy", "bold", "calm", "keen", "wise", "quick", "merry", "sly"];
         const ANIMALS: [&str; 8] = ["otter", "heron", "fox", "newt", "lynx", "moth", "crab", "yak"];
-        Self(format!("{}-{}-{}", MOODS[seed as usize % 8], ANIMALS[seed as usize / 8 % 8], seed / 64 % 1000))
+        let mood = MOODS[seed as usize % 8];
+        let animal = ANIMALS[seed as usize / 8 % 8];
+        let number = seed / 64 % 1000;
+        Self(format!("{mood}-{animal}-{number}"))
     }
 
     pub fn bot(number: usize) -> Self {
@@ -40,7 +43,8 @@ impl Name {
     }
 
     pub fn skeleton(&self) -> Skeleton {
-        let shapes: String = unicode_security::skeleton(&self.0.nfkc().collect::<String>()).collect();
+        let plain: String = self.0.nfkc().collect();
+        let shapes: String = unicode_security::skeleton(&plain).collect();
         Skeleton(shapes.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 

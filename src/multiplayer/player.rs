@@ -50,9 +50,13 @@ pub enum Ending {
     #[error("{0}")]
     Goodbye(String),
     /// It had been connected. A refusal now means that the other program has ended, and no wrong address.
-    #[error("{}", if *.0 == DisconnectReason::Refused { &"the other end has gone" as &dyn fmt::Display } else { .0 })]
+    #[error("{}", why_lost(*.0))]
     Lost(DisconnectReason),
     /// The client gave up, or the server sent nonsense.
     #[error("{0}")]
     Failed(String),
+}
+
+fn why_lost(reason: DisconnectReason) -> String {
+    if reason == DisconnectReason::Refused { "the other end has gone".to_owned() } else { reason.to_string() }
 }

@@ -30,8 +30,14 @@ pub struct ClientPool<P, T> {
 impl<P: Protocol, T: AsMut<Client<P>>> ClientPool<P, T> {
     /// An empty pool.
     pub fn new(network: Network) -> Self {
-        let (members, by_peer, timers, ready, protocol) = Default::default();
-        Self { network: Arc::new(network.into()), members, by_peer, timers, ready, protocol }
+        Self {
+            network: Arc::new(Mutex::new(network)),
+            members: Vec::new(),
+            by_peer: HashMap::new(),
+            timers: Timers::default(),
+            ready: Vec::new(),
+            protocol: PhantomData,
+        }
     }
 
     /// A client for a new member. It tries each of the server's `addresses` in turn.
@@ -64,13 +70,13 @@ impl<P: Protocol, T: AsMut<Client<P>>> ClientPool<P, T> {
         if network.was_woken() {
             self.ready.extend(0..self.members.len());
         }
-        network.receive(&mut |event| {
+        network.receive(|event, watcher| {
             let index = match event {
                 Event::Connected { peer, .. } | Event::Message { peer, .. } => self.by_peer.get(&peer).copied(),
                 Event::Disconnected { peer, .. } => self.by_peer.remove(&peer),
             };
             if let Some(index) = index {
-                self.members[index].as_mut().handle(event, now);
+                self.members[index].as_mut().handle(event, watcher, now);
                 self.ready.push(index);
             }
         });
@@ -80,7 +86,9 @@ impl<P: Protocol, T: AsMut<Client<P>>> ClientPool<P, T> {
     /// Visits each member that has events or is due, and then flushes. `visit` returns when that one is next due.
     pub fn turn(&mut self, mut visit: impl FnMut(&mut T, Instant) -> Option<Instant>) {
         let now = self.network.lock().unwrap().now();
-        self.ready.extend(std::iter::from_fn(|| self.timers.pop_due(now)));
+        while let Some(index) = self.timers.pop_due(now) {
+            self.ready.push(index);
+        }
         self.ready.sort_unstable();
         self.ready.dedup();
         for index in self.ready.drain(..) {
@@ -90,7 +98,11 @@ impl<P: Protocol, T: AsMut<Client<P>>> ClientPool<P, T> {
             if let Some(due) = earliest([game_due, client.advance()]) {
                 self.timers.ring_by(index, due);
             }
-            self.by_peer.extend(client.peer.filter(|_| !had_peer).map(|peer| (peer, index)));
+            if let Some(peer) = client.peer
+                && !had_peer
+            {
+                self.by_peer.insert(peer, index);
+            }
         }
         self.network.lock().unwrap().flush();
     }

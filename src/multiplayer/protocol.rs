@@ -4,6 +4,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::name::Name;
 use super::text::printable;
 use crate::transport::{Delivery, MAX_MESSAGE};
 
@@ -16,13 +17,16 @@ pub trait Protocol: 'static {
     const NAME: &str;
     /// Raise it when a message changes.
     const VERSION: u32 = 1;
-    /// For the `log` crate: a real-time game's messages are logged at the level `debug`, and any other's at `info`.
-    const REAL_TIME: bool = true;
 
     /// What a client sends. It is an enum as a rule.
     type ToServer: Message;
     /// What a server sends.
     type ToClient: Message;
+
+    /// A server turns away a guest whose name fails this, with the reason. By default that is one which shows nothing.
+    fn check_name(name: &Name) -> Result<(), String> {
+        name.check_is_visible()
+    }
 }
 
 /// How a [`Message`] is written.
@@ -52,14 +56,16 @@ pub trait Message: Serialize + DeserializeOwned + Send {
 
     /// The bytes are the peer's word. A peer whose message does not decode is sent away, with the reason.
     fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
+        if bytes.len() > Self::MAX_BYTES {
+            return Err(BadMessage::over(Self::MAX_BYTES));
+        }
         match Self::FORMAT {
-            _ if bytes.len() > Self::MAX_BYTES => Err(BadMessage::over(Self::MAX_BYTES)),
             Format::Json => serde_json::from_slice(bytes).map_err(BadMessage::new),
             Format::Postcard => from_postcard(bytes),
         }
     }
 
-    /// A few words for the log, such as `snapshot tick=120`, in place of its first bytes. The first names its kind.
+    /// A few words for an [`super::Observer`], such as `snapshot tick=120`. The first names its kind.
     fn describe(&self) -> Option<String> {
         None
     }
@@ -78,7 +84,8 @@ pub struct BadMessage(String);
 impl BadMessage {
     /// For a `decode` of your own.
     pub fn new(cause: impl ToString) -> Self {
-        Self(printable(&cause.to_string().chars().take(MAX_COMPLAINT).collect::<String>()))
+        let start: String = cause.to_string().chars().take(MAX_COMPLAINT).collect();
+        Self(printable(&start))
     }
 
     pub(super) fn over(max_bytes: usize) -> Self {
@@ -89,8 +96,10 @@ impl BadMessage {
 /// Appends `message` in postcard, for an `encode` of your own. One with nothing in it becomes a zero byte.
 pub fn to_postcard(message: &impl Serialize, bytes: &mut Vec<u8>) {
     let start = bytes.len();
-    postcard::to_io(message, &mut *bytes).expect("a message is plain data");
-    bytes.resize(bytes.len().max(start + 1), 0);
+    *bytes = postcard::to_extend(message, std::mem::take(bytes)).expect("a message is plain data");
+    if bytes.len() == start {
+        bytes.push(0);
+    }
 }
 
 /// Reads what [`to_postcard`] wrote, and refuses anything after it.

@@ -50,16 +50,26 @@ pub struct Receipts {
 
 impl Receipts {
     pub fn new(transport: TransportKind, now: Instant) -> Self {
-        let (pings, sent, confirmed) = Default::default();
-        let pace = rate_limit::at_client(now);
-        Self { transport, uses_pings: true, round_trip: None, last_progress: now, pings, sent, confirmed, pace }
+        Self {
+            transport,
+            uses_pings: true,
+            round_trip: None,
+            last_progress: now,
+            pings: VecDeque::new(),
+            sent: Tally::default(),
+            confirmed: Tally::default(),
+            pace: rate_limit::at_client(now),
+        }
     }
 
     pub fn on_sent(&mut self, delivery: Delivery, bytes: &[u8]) {
-        self.pace.charge(rate_limit::cost(bytes));
-        self.sent.reliable_messages += u64::from(delivery == Delivery::Reliable);
+        let cost = rate_limit::cost(bytes);
+        self.pace.charge(cost);
+        if delivery == Delivery::Reliable {
+            self.sent.reliable_messages += 1;
+        }
         self.sent.bytes += bytes.len() as u64;
-        self.sent.cost += rate_limit::cost(bytes) as u64;
+        self.sent.cost += cost as u64;
     }
 
     pub fn next_ping(&self) -> Option<Instant> {
@@ -70,7 +80,8 @@ impl Receipts {
     pub fn take_ping(&mut self, is_leaving: bool, now: Instant) -> Option<Control> {
         let last = self.pings.back();
         let wants_receipt = is_leaving && self.has_pongs() && last.is_some_and(|last| last.follows != self.sent);
-        if !self.uses_pings || (!wants_receipt && self.next_ping().is_some_and(|due| now < due)) {
+        let is_due = wants_receipt || self.next_ping().is_none_or(|due| due <= now);
+        if !self.uses_pings || !is_due {
             return None;
         }
         let number = last.map_or(1, |last| last.number.wrapping_add(1));

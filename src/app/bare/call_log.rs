@@ -40,6 +40,13 @@ struct Totals {
     round_trip: Option<Duration>,
 }
 
+/// How many calls have sent something, and how many have received something.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Calls {
+    pub sends: u64,
+    pub receives: u64,
+}
+
 impl CallLog {
     pub(super) fn new(who: &'static str) -> Self {
         Self { who, conn: None, sent: 0, received: 0, totals: Arc::default() }
@@ -141,10 +148,9 @@ impl CallLog {
         Stats { round_trip, bytes_sent: totals.bytes_out, bytes_received: totals.bytes_in, ..Stats::default() }
     }
 
-    /// How many calls have sent something, and how many have received something.
-    pub(super) fn calls(&self) -> [u64; 2] {
+    pub(super) fn calls(&self) -> Calls {
         let totals = self.totals.lock().unwrap();
-        [totals.sends, totals.receives]
+        Calls { sends: totals.sends, receives: totals.receives }
     }
 
     pub(super) fn summary(&self) -> serde_json::Value {
@@ -176,10 +182,11 @@ impl CallLog {
     }
 
     fn line(&self, name: &str, conn: Option<u16>, pairs: &[(&str, Value)]) {
-        let pairs: Vec<_> = conn.map(|conn| ("conn", conn.into())).into_iter().chain(pairs.iter().cloned()).collect();
+        let mut all = Vec::from_iter(conn.map(|conn| ("conn", Value::from(conn))));
+        all.extend_from_slice(pairs);
         let mut record = Record::builder();
-        log::logger()
-            .log(&record.level(Level::Info).target(self.who).key_values(&pairs).args(format_args!("{name}")).build());
+        record.level(Level::Info).target(self.who).key_values(&all);
+        log::logger().log(&record.args(format_args!("{name}")).build());
     }
 }
 

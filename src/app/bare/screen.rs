@@ -6,8 +6,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::call_log::CallLog;
-use crate::app::logging::tail;
+use super::call_log::{CallLog, Calls};
+use crate::app::logging::{Entry, tail};
 use crate::app::ui::frame::draw_heading;
 use crate::app::ui::{Input, theme};
 use crate::transport::TransportKind;
@@ -19,28 +19,38 @@ const LEFT_OUT: [&str; 6] = ["conn", "offset", "n", "token", "proto", "cause"];
 pub struct CallScreen {
     /// How many of the newest lines are hidden below.
     scroll: usize,
-    /// The client and the server, if they are in this process, each with its counts from before you last sent.
-    ends: [Option<(CallLog, [u64; 2])>; 2],
+    /// The client and the server, if they are in this process.
+    ends: [Option<Counted>; 2],
     transport: TransportKind,
+}
+
+struct Counted {
+    log: CallLog,
+    /// From before you last sent.
+    before: Calls,
 }
 
 impl CallScreen {
     pub fn new(ends: [Option<CallLog>; 2], transport: TransportKind) -> Self {
-        Self { scroll: 0, ends: ends.map(|log| Some((log?, [0, 0]))), transport }
+        let ends = ends.map(|log| log.map(|log| Counted { log, before: Calls::default() }));
+        Self { scroll: 0, ends, transport }
     }
 
     pub fn count_from_now(&mut self) {
-        self.ends.iter_mut().flatten().for_each(|(log, before)| *before = log.calls());
+        for end in self.ends.iter_mut().flatten() {
+            end.before = end.log.calls();
+        }
     }
 
-    fn headings(&self) -> [String; 2] {
-        let (sends, receives) =
-            if self.transport == TransportKind::Tcp { ("writes", "reads") } else { ("sent", "received") };
-        [("client", &self.ends[0]), ("server", &self.ends[1])].map(|(who, end)| {
-            let Some((log, before)) = end else { return who.to_owned() };
-            let calls = log.calls();
-            format!("{who}  {sends}: {}  {receives}: {}", calls[0] - before[0], calls[1] - before[1])
-        })
+    fn heading(&self, who: &str, end: &Option<Counted>) -> String {
+        let Some(Counted { log, before }) = end else { return who.to_owned() };
+        let calls = log.calls();
+        let sends = calls.sends - before.sends;
+        let receives = calls.receives - before.receives;
+        match self.transport {
+            TransportKind::Tcp => format!("{who}  writes: {sends}  reads: {receives}"),
+            TransportKind::Udp => format!("{who}  sent: {sends}  received: {receives}"),
+        }
     }
 
     pub fn input(&mut self, input: Input) {
@@ -55,17 +65,18 @@ impl CallScreen {
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
         let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).spacing(1).areas(area);
-        let [client, server] = self.headings();
-        let (left, right) = (draw_heading(frame, left, &client), draw_heading(frame, right, &server));
-        let lines = tail::last(usize::MAX);
-        let calls: Vec<_> =
-            lines.iter().filter_map(|line| line.split_once(' ')).filter(|(who, _)| *who != "run").collect();
+        let [client, server] = &self.ends;
+        let left = draw_heading(frame, left, &self.heading("client", client));
+        let right = draw_heading(frame, right, &self.heading("server", server));
+        let mut calls = tail::all();
+        calls.retain(|call| call.who != "run");
         let height = usize::from(left.height);
         self.scroll = self.scroll.min(calls.len().saturating_sub(height));
-        let shown = &calls[calls.len().saturating_sub(height + self.scroll)..calls.len() - self.scroll];
-        for ((who, call), (left, right)) in shown.iter().zip(left.rows().zip(right.rows())) {
-            let text = tail::shorten(call, &LEFT_OUT).replacen(" arg=", " ", 1).replacen(" result=", " → ", 1);
-            match *who {
+        let end = calls.len() - self.scroll;
+        let shown = &calls[end.saturating_sub(height)..end];
+        for (call, (left, right)) in shown.iter().zip(left.rows().zip(right.rows())) {
+            let text = call.brief(&LEFT_OUT);
+            match call.who.as_str() {
                 "link" => frame.render_widget(Line::styled(text, theme::PROBLEM).centered(), left.union(right)),
                 "server" => frame.render_widget(Line::styled(text, style_of(call)), right),
                 "bot" => frame.render_widget(Line::styled(format!("bot: {text}"), theme::FAINT), left),
@@ -75,13 +86,13 @@ impl CallScreen {
     }
 }
 
-fn style_of(call: &str) -> Style {
-    match call.split(' ').next() {
-        Some("no_reply") => theme::PROBLEM,
-        Some("poll") => theme::FAINT,
-        _ if call.ends_with("result=WouldBlock") => theme::FAINT,
-        Some("write" | "send_to") => theme::BLUE.into(),
-        Some("read" | "recv_from") => theme::GREEN.into(),
+fn style_of(call: &Entry) -> Style {
+    match call.what.as_str() {
+        "no_reply" => theme::PROBLEM,
+        "poll" => theme::FAINT,
+        _ if call.value("result") == Some("WouldBlock") => theme::FAINT,
+        "write" | "send_to" => theme::BLUE.into(),
+        "read" | "recv_from" => theme::GREEN.into(),
         _ => Style::new(),
     }
 }

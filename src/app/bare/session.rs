@@ -14,7 +14,6 @@ use super::screen::CallScreen;
 use super::user::Shared;
 use crate::app::advice::{Evidence, report_failed_bots};
 use crate::app::console::Console;
-use crate::app::options::Role;
 use crate::app::route::Route;
 use crate::app::run::{Exit, LEAVING_TIMEOUT, Run, Summary};
 use crate::app::ui::Input;
@@ -185,7 +184,7 @@ impl<S> Session<'_, S> {
         let evidence =
             Evidence { run, route: self.route, server: self.route.server(run, target.filter(|_| was_heard)) };
         // A datagram that is lost on a link of our own making is chapter 2's lesson, and no failure.
-        let needs_an_answer = is_tcp || (has_sent && matches!(run.role, Role::Join { .. }));
+        let needs_an_answer = is_tcp || (has_sent && run.role.is_join());
         let unechoed = if is_tcp && !(by_hand && run.options.bot) { unechoed } else { 0 };
         match you.worker.stop() {
             _ if by_hand && (!was_heard || unechoed == 0) => Ok(()),

@@ -51,12 +51,14 @@ pub struct Sink;
 
 impl Write for Sink {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        tail::push(line);
         let mut current = CURRENT.lock().unwrap();
         if let Some(Ok((file, size))) = &mut *current {
             *size += line.len();
-            let full = || Err(io::Error::other(format!("it reached the cap of {} MiB", MAX_LOG_BYTES >> 20)));
-            if let Err(error) = if *size > MAX_LOG_BYTES { full() } else { file.write_all(line) } {
+            let written = match *size {
+                ..=MAX_LOG_BYTES => file.write_all(line),
+                _ => Err(io::Error::other(format!("it reached the cap of {} MiB", MAX_LOG_BYTES >> 20))),
+            };
+            if let Err(error) = written {
                 *current = Some(Err(error));
             }
         }

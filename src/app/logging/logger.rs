@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::sync::{Mutex, Once};
 
-use log::kv::{self, Key, Value, VisitSource};
 use log::{Log, Metadata, Record};
 
+use super::entry::Entry;
 use super::flood::{FloodGate, Skipped};
 use super::followed::{self, Standing};
-use crate::multiplayer::text::{Quoted, printable};
+use super::tail;
 
 /// `env_logger`, behind a gate that keeps a flood of one kind of line from burying the rest.
 struct Logger {
@@ -33,7 +33,9 @@ impl Log for Logger {
                 log::warn!(logger: self.lines, target: "run", "unfollow");
             }
             let Some(skipped) = gate.lock().unwrap().admit(&what, record) else { return };
-            skipped.iter().for_each(|skipped| self.note_skipped(skipped));
+            for skipped in &skipped {
+                self.note_skipped(skipped);
+            }
         }
         self.lines.log(record);
     }
@@ -71,25 +73,12 @@ pub fn install(sink: impl Write + Send + 'static) {
 }
 
 fn write_line(out: &mut impl Write, record: &Record) -> io::Result<()> {
-    let mut pairs = Pairs(String::new());
-    record.key_values().visit(&mut pairs).map_err(io::Error::other)?;
-    let what = printable(&record.args().to_string());
-    writeln!(out, "{:.6} {:<5} {} {what}{}", jiff::Timestamp::now(), record.level(), record.target(), pairs.0)
-}
-
-struct Pairs(String);
-
-impl<'kvs> VisitSource<'kvs> for Pairs {
-    fn visit_pair(&mut self, key: Key<'kvs>, value: Value<'kvs>) -> Result<(), kv::Error> {
-        use std::fmt::Write;
-        let text = value.to_string();
-        let is_word = !text.is_empty() && text.bytes().all(|b| b.is_ascii_graphic() && !b"\"\\=".contains(&b));
-        if is_word || key.as_str() == "data" {
-            Ok(write!(self.0, " {key}={text}")?)
-        } else {
-            Ok(write!(self.0, " {key}={}", Quoted(text.as_bytes()))?)
-        }
+    let entry = Entry::of(record);
+    writeln!(out, "{:.6} {:<5} {entry}", jiff::Timestamp::now(), record.level())?;
+    if !followed::is_of_a_bystander(record) {
+        tail::push(entry);
     }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -8,10 +8,15 @@
 //! Write one with `log::info!(target: "client", conn = 40312, len = 22; "write")`. The target is who, and the message
 //! is one word. The key `data` takes a `Quoted` preview.
 
+mod conversation;
+mod entry;
 mod file;
 mod flood;
-mod followed;
+pub mod followed;
+mod journal;
 mod logger;
 pub mod tail;
 
+pub use entry::Entry;
 pub use file::LogFile;
+pub use journal::{End, Journal, Pace};

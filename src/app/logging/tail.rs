@@ -1,54 +1,48 @@
-//! The last lines of the log, kept for the screen.
+//! The last entries of the log, kept for the screen.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::followed;
+use super::entry::Entry;
 use crate::sys::Waker;
 
-const KEPT_LINES: usize = 1_000;
+const KEPT_ENTRIES: usize = 1_000;
 /// A real-time game's messages come too fast to read, and would push its events off the screen. So one is shown now and then.
 const MESSAGE_EVERY: Duration = Duration::from_millis(400);
 
 struct Tail {
-    lines: VecDeque<String>,
+    entries: VecDeque<Arc<Entry>>,
     last_message: Option<Instant>,
     changed: bool,
     watcher: Option<Waker>,
 }
 
 static TAIL: Mutex<Tail> =
-    Mutex::new(Tail { lines: VecDeque::new(), last_message: None, changed: false, watcher: None });
+    Mutex::new(Tail { entries: VecDeque::new(), last_message: None, changed: false, watcher: None });
 
 pub(super) fn clear() {
-    TAIL.lock().unwrap().lines.clear();
+    TAIL.lock().unwrap().entries.clear();
 }
 
-pub(super) fn push(line: &[u8]) {
-    let line = String::from_utf8_lossy(line);
-    // A screen has no room for the time and the level.
-    let from_who = line.splitn(3, ' ').nth(2).unwrap_or_default().trim();
-    let conn = from_who.split(' ').nth(2).and_then(|pair| pair.strip_prefix("conn=")?.parse().ok());
-    if conn.is_some_and(followed::is_bystander) {
-        return;
-    }
+pub(super) fn push(entry: Entry) {
     let mut tail = TAIL.lock().unwrap();
-    if from_who.split('"').next().is_some_and(|pairs| pairs.contains(" says=")) {
+    if entry.value("says").is_some() {
         if tail.last_message.is_some_and(|last| last.elapsed() < MESSAGE_EVERY) {
             return;
         }
         tail.last_message = Some(Instant::now());
     }
-    if tail.lines.len() == KEPT_LINES {
-        tail.lines.pop_front();
+    if tail.entries.len() == KEPT_ENTRIES {
+        tail.entries.pop_front();
     }
-    tail.lines.push_back(from_who.to_owned());
-    if !std::mem::replace(&mut tail.changed, true)
+    tail.entries.push_back(Arc::new(entry));
+    if !tail.changed
         && let Some(waker) = &tail.watcher
     {
         waker.wake();
     }
+    tail.changed = true;
 }
 
 /// Wakes a screen's loop when any thread logs a line.
@@ -66,22 +60,21 @@ pub fn mark_seen() {
     TAIL.lock().unwrap().changed = false;
 }
 
-/// Up to `count` of the newest lines, oldest first, each starting with who.
-pub fn last(count: usize) -> Vec<String> {
+/// Up to `count` of the newest entries, oldest first.
+pub fn last(count: usize) -> Vec<Arc<Entry>> {
     let mut tail = TAIL.lock().unwrap();
     tail.changed = false;
-    tail.lines.iter().skip(tail.lines.len().saturating_sub(count)).cloned().collect()
+    let older = tail.entries.len().saturating_sub(count);
+    tail.entries.iter().skip(older).cloned().collect()
 }
 
-/// A line for a narrow column: without the keys in `left_out`, and with its data or words last and less escaped.
-pub fn shorten(line: &str, left_out: &[&str]) -> String {
-    let (pairs, data) = match (line.split_once(" data="), line.split_once(" says=")) {
-        // A dropped packet's first bytes tell a person nothing, unless they are text.
-        (Some((pairs, data)), _) if pairs.starts_with("link drop") && data.contains("\\x") => (pairs, ""),
-        (Some(data), _) => data,
-        (None, Some((pairs, words))) => (pairs, words.trim_matches('"')),
-        (None, None) => (line, ""),
-    };
-    let kept = pairs.split(' ').filter(|pair| !pair.split_once('=').is_some_and(|(key, _)| left_out.contains(&key)));
-    kept.chain([&*data.replace("\\\"", "\"")]).collect::<Vec<_>>().join(" ")
+/// All that are kept, oldest first.
+pub fn all() -> Vec<Arc<Entry>> {
+    last(KEPT_ENTRIES)
+}
+
+/// The newest `count` as the text of a pane, without the keys in `left_out`.
+pub fn pane(count: usize, left_out: &[&str]) -> String {
+    let lines = last(count).into_iter().map(|entry| format!("{} {}", entry.who, entry.brief(left_out)));
+    Vec::from_iter(lines).join("\n")
 }

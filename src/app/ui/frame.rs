@@ -45,8 +45,7 @@ impl Surround<'_> {
         self.network.draw(frame, network);
         let log = draw_heading(frame, log, "log");
         let left_out: &[&str] = if log.width < 80 { &["conn", "n", "byte", "offset", "len"] } else { &[] };
-        let lines: Vec<_> = tail::last(log.height.into()).iter().map(|line| tail::shorten(line, left_out)).collect();
-        frame.render_widget(Paragraph::new(lines.join("\n")).style(theme::FAINT), log);
+        frame.render_widget(Paragraph::new(tail::pane(log.height.into(), left_out)).style(theme::FAINT), log);
         let no_link = || Line::styled("no link: --link mobile puts this run behind a bad network", theme::FAINT);
         frame.render_widget(self.link.unwrap_or_else(no_link), link);
         game

@@ -11,7 +11,7 @@ use ratatui::widgets::{Block, Borders, Padding, Paragraph};
 use unicode_width::UnicodeWidthStr;
 
 use super::client::ChatClient;
-use crate::app::logging::tail;
+use crate::app::logging::{Entry, tail};
 use crate::app::ui::theme;
 use crate::multiplayer::{PlayerId, TransportKind, Waker};
 use crate::transport::Config;
@@ -40,10 +40,12 @@ pub struct LatestFrames([Option<(u32, String)>; 2]);
 
 impl LatestFrames {
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, transport: TransportKind) {
-        let log = tail::last(usize::MAX);
-        let ways = [("client send ", "sent"), ("client receive ", " got")];
-        for (((start, label), latest), row) in ways.into_iter().zip(&mut self.0).zip(area.rows()) {
-            *latest = log.iter().rev().find_map(|line| length_and_text(line.strip_prefix(start)?)).or(latest.take());
+        let entries = tail::all();
+        let ways = [("send", "sent"), ("receive", " got")];
+        for (((what, label), latest), row) in ways.into_iter().zip(&mut self.0).zip(area.rows()) {
+            if let Some(entry) = entries.iter().rfind(|entry| entry.is("client", what)) {
+                *latest = length_and_text(entry);
+            }
             let Some((length, text)) = latest else { continue };
             let prefix = match transport {
                 TransportKind::Tcp => length.to_be_bytes().map(|byte| format!("{byte:02x}")).join(" "),
@@ -61,9 +63,9 @@ impl LatestFrames {
     }
 }
 
-fn length_and_text(line: &str) -> Option<(u32, String)> {
-    let (length, data) = line.split_once(" len=")?.1.split_once(" data=\"")?;
-    Some((length.split(' ').next()?.parse().ok()?, data.strip_suffix('"')?.replace("\\\"", "\"")))
+fn length_and_text(entry: &Entry) -> Option<(u32, String)> {
+    let length = entry.value("len")?.parse().ok()?;
+    Some((length, entry.data()?))
 }
 
 pub fn draw_members(frame: &mut Frame, area: Rect, client: &ChatClient, queues: Option<&Queues>) {

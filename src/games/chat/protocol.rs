@@ -23,7 +23,6 @@ pub struct Chat;
 
 impl Protocol for Chat {
     const NAME: &str = "ch03";
-    const REAL_TIME: bool = false;
     type ToServer = ToServer;
     type ToClient = ToClient;
 }

@@ -10,6 +10,7 @@ use super::meter::Meter;
 use super::protocol::{Duelling, Mode, ToClient, ToPeer, ToServer};
 use super::recording::Recording;
 use super::rules::Phase;
+use super::words::log_rollback;
 use crate::multiplayer::text::printable;
 use crate::multiplayer::{Client, ClientEvent};
 
@@ -124,9 +125,8 @@ impl DuelClient {
         });
         bout.clock.set_pace(self.clock_speed * if self.syncs_time { bout.time_sync.pace() } else { 1.0 });
 
-        if let Some(conn) = net.followed_conn().filter(|_| advance.rolled_back > 0) {
-            let to = bout.rollback.next_frame().0 - u32::from(!advance.is_frozen) - advance.rolled_back;
-            log::info!(target: "client", conn, to_frame = to, frames = advance.rolled_back; "rollback");
+        if advance.rolled_back > 0 {
+            log_rollback(net, advance, bout.rollback.next_frame());
         }
         let was_stalled = self.meter.frozen_for() >= STALL;
         self.meter.on_frame(self.mode, advance, &bout.rollback, now);

@@ -82,10 +82,10 @@ impl EveScreen {
     }
 
     fn read_log(&mut self) {
-        let lines = tail::last(usize::MAX);
-        let Some(attack) = lines.iter().rposition(|line| line.contains("link eve ")) else { return };
-        let checks = lines[attack..].iter().filter(|line| line.starts_with("server rejected "));
-        let checks = Vec::from_iter(checks.filter_map(|line| line.rsplit('=').next()));
+        let entries = tail::all();
+        let Some(attack) = entries.iter().rposition(|entry| entry.is("link", "eve")) else { return };
+        let rejections = entries[attack..].iter().filter(|entry| entry.is("server", "rejected"));
+        let checks = Vec::from_iter(rejections.filter_map(|entry| entry.value("check")));
         self.stopped_by =
             if checks.is_empty() { String::new() } else { format!(" [stopped by: {}]", checks.join(", ")) };
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
 
+use crate::app::logging::{End, Journal, Pace};
 use crate::app::{Bot, LocalPlayer};
 use crate::games::chat::bot::ChatBot;
 use crate::games::chat::client::ChatClient;
@@ -47,9 +48,12 @@ impl Neighbourhood {
         let mut rendezvous =
             RendezvousServer::listen(rented.sockets(), SocketAddr::from(([0; 4], RENDEZVOUS_PORT)), sim.now())?;
         let vias = [(); 2].map(|()| Via::new(rendezvous.address(), code.clone()));
-        let server = Server::listen_on(Network::simulated_via(&anns, &vias[0]), "127.0.0.1:7713")?;
-        let mut pools =
-            [Network::simulated_secure(&anns, &code), Network::simulated_via(&yours, &vias[1])].map(Pool::new);
+        let logged =
+            |machine, end| Network::builder().simulated(machine).observer(Journal::new(end, Pace::Turns, true));
+        let server = Server::listen_on(logged(&anns, End::Server).via(&vias[0]).build()?, "127.0.0.1:7713")?;
+        let anns_own = logged(&anns, End::Client).secure(&code).build()?;
+        let guests = logged(&yours, End::Client).via(&vias[1]).build()?;
+        let mut pools = [anns_own, guests].map(Pool::new);
 
         let player = |pool: &Pool, address, name, is_bot: bool| {
             let bot = is_bot.then(|| Box::new(ChatBot::new(seed + u64::from(address == rendezvous.address()))) as _);

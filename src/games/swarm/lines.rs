@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::client::SwarmClient;
 use super::protocol::Swarm;
 use crate::app::GameClient;
+use crate::app::logging::followed;
 use crate::multiplayer::Client;
 
 impl GameClient for SwarmClient {
@@ -13,7 +14,7 @@ impl GameClient for SwarmClient {
     fn turn(&mut self, net: &mut Client<Swarm>, now: Instant) -> Option<Instant> {
         let corrections = self.tank.corrections;
         let due = self.turn(net, now);
-        self.tank.log_correction(corrections, net.followed_conn());
+        self.tank.log_correction(corrections, followed::conn_of(net));
         due
     }
 

@@ -23,7 +23,6 @@ pub struct Room {
 pub(super) struct Member {
     player: PlayerId,
     name: Name,
-    followed_conn: Option<u16>,
     pub inputs: InputQueue<Input>,
     pub baselines: Baselines,
 }
@@ -49,9 +48,7 @@ impl Room {
         };
         let (name, player) = (guest.name.clone(), server.admit(guest));
         server.send_all(self.players(), &ToClient::Tanks(tanks::ToClient::Joined(tank, name.clone())));
-        let followed_conn = server.followed_conn(player);
-        let member =
-            Member { player, name, followed_conn, inputs: InputQueue::default(), baselines: Baselines::default() };
+        let member = Member { player, name, inputs: InputQueue::default(), baselines: Baselines::default() };
         self.members.insert(tank, member);
         let names = self.members.iter().map(|(&tank, member)| (tank, member.name.clone())).collect();
         let enter = tanks::ToClient::Enter { field: self.battle.field.clone(), you: tank, names };
@@ -70,11 +67,11 @@ impl Room {
             for (number, input) in member.inputs.tick() {
                 self.battle.apply(tank, number, input, now);
             }
-            log_shots(member.followed_conn, &self.battle, tank, now);
+            log_shots(server, member.player, &self.battle, tank, now);
         }
         for (hit, rewind) in self.battle.finish_tick(now) {
             let (shooter, victim) = (&self.members[&hit.shooter], &self.members[&hit.target]);
-            log_hit(shooter.followed_conn.or(victim.followed_conn), hit, rewind, [&shooter.name, &victim.name]);
+            log_hit(server, hit, rewind, [(shooter.player, &shooter.name), (victim.player, &victim.name)]);
             server.send_all([shooter.player, victim.player], &ToClient::Tanks(tanks::ToClient::Hit(hit)));
         }
         let mut encoder = SnapshotEncoder::new(&self.battle, now, savings);

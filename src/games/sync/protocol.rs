@@ -26,6 +26,11 @@ impl Protocol for PositionSync {
     const NAME: &str = "ch06";
     type ToServer = ToServer;
     type ToClient = ToClient;
+
+    /// A file may hold an account with a blank name, whose owner must still get in. `accounts/` judges the others.
+    fn check_name(_: &Name) -> Result<(), String> {
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use super::controls::Technique;
 use super::protocol::Tanks;
 use super::rules::{Lever, Tank};
 use crate::app::GameClient;
+use crate::app::logging::followed;
 use crate::multiplayer::Client;
 
 const KNOWN: &str = "the lines are forward, back, stop, left, right, straight, fire, where, scores, and one of \
@@ -18,7 +19,7 @@ impl GameClient for TankClient {
     fn turn(&mut self, net: &mut Client<Tanks>, now: Instant) -> Option<Instant> {
         let corrections = self.corrections;
         let due = self.turn(net, now);
-        self.log_correction(corrections, net.followed_conn());
+        self.log_correction(corrections, followed::conn_of(net));
         due
     }
 

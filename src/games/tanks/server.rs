@@ -62,12 +62,12 @@ impl TankServer {
             for (number, input) in driver.inputs.tick() {
                 self.battle.apply(driver.tank, number, input, self.tick);
             }
-            log_shots(server.followed_conn(player), &self.battle, driver.tank, self.tick);
+            log_shots(server, player, &self.battle, driver.tank, self.tick);
         }
         for (hit, rewind) in self.battle.finish_tick(self.tick) {
             let driver_of = |tank| self.drivers.iter().find(|(_, it)| it.tank == tank).expect("every tank is driven");
             let ((&shooter, by), (&victim, on)) = (driver_of(hit.shooter), driver_of(hit.target));
-            log_hit(server.followed_conn(shooter).or(server.followed_conn(victim)), hit, rewind, [&by.name, &on.name]);
+            log_hit(server, hit, rewind, [(shooter, &by.name), (victim, &on.name)]);
             server.send_all([shooter, victim], &ToClient::Hit(hit));
         }
         for (&player, Driver { tank, inputs, .. }) in &self.drivers {

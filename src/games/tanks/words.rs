@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::battle::Battle;
 use super::protocol::{Header, Hit, Input, ToClient, ToServer, Trigger};
 use super::rules::TankId;
-use crate::multiplayer::Name;
+use crate::app::logging::followed;
+use crate::multiplayer::{Name, PlayerId, Protocol, Server};
 use crate::netcode::{InputNumber, Tick};
 
 impl fmt::Display for ToServer {
@@ -44,19 +45,22 @@ pub fn write_inputs(f: &mut fmt::Formatter<'_>, first: InputNumber, inputs: &[In
     write!(f, "inputs {}..{last}{}", first.0, if newest.trigger == Trigger::Idle { "" } else { " fire" })
 }
 
-/// `conn` is the player's, if they are followed.
-pub fn log_shots(conn: Option<u16>, battle: &Battle, tank: TankId, now: Tick) {
-    let Some(conn) = conn else { return };
+/// Only a followed player's are logged.
+pub fn log_shots(server: &Server<impl Protocol>, player: PlayerId, battle: &Battle, tank: TankId, now: Tick) {
     for (shot, rewind) in battle.fired_by(tank, now) {
+        let Some(conn) = followed::conn_at(server, player) else { return };
         log::info!(target: "server", conn, shot = shot.0, tick = now.0, rewind_ms = rewind.as_millis(); "fire");
     }
 }
 
-/// A hit among players of whom neither is followed is logged at the level `debug`.
-pub fn log_hit(conn: Option<u16>, hit: Hit, rewind: Duration, [by, on]: [&Name; 2]) {
-    let (shot, lives, rewind_ms) = (hit.shot.0, hit.lives, rewind.as_millis());
-    match conn {
-        Some(conn) => log::info!(target: "server", conn, by:%, on:%, shot, lives, rewind_ms; "hit"),
-        None => log::debug!(target: "server", by:%, on:%, shot, lives, rewind_ms; "hit"),
+/// A hit among players of whom neither is followed is logged at the level `debug`. The shooter comes first.
+pub fn log_hit(server: &Server<impl Protocol>, hit: Hit, rewind: Duration, players: [(PlayerId, &Name); 2]) {
+    let [(_, by), (_, on)] = players;
+    let rewind_ms = rewind.as_millis();
+    match players.iter().find_map(|&(player, _)| followed::conn_at(server, player)) {
+        Some(conn) => {
+            log::info!(target: "server", conn, by:%, on:%, shot = hit.shot.0, lives = hit.lives, rewind_ms; "hit")
+        }
+        None => log::debug!(target: "server", by:%, on:%, shot = hit.shot.0, lives = hit.lives, rewind_ms; "hit"),
     }
 }

@@ -22,7 +22,6 @@ pub struct TicTacToe;
 
 impl Protocol for TicTacToe {
     const NAME: &str = "ch04";
-    const REAL_TIME: bool = false;
     type ToServer = ToServer;
     type ToClient = ToClient;
 }

@@ -85,8 +85,7 @@ pub fn show(relay: &Relay, reactor: &mut Reactor) -> io::Result<()> {
                 frame.render_widget(Line::styled(text, style), problem);
             }
             let log = draw_heading(frame, log, "log");
-            let lines = Vec::from_iter(tail::last(log.height.into()).iter().map(|line| tail::shorten(line, &[])));
-            frame.render_widget(Paragraph::new(lines.join("\n")).style(theme::FAINT), log);
+            frame.render_widget(Paragraph::new(tail::pane(log.height.into(), &[])).style(theme::FAINT), log);
             frame.render_widget(keys.line(), link);
             frame.render_widget(key_line("q quit"), hints);
             let note = Line::styled("up is towards the server; TCP's drops are modelled", theme::FAINT);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::Server;
 use super::connection::{Arrival, Stage};
 use crate::multiplayer::hello::Control;
-use crate::multiplayer::{Ending, Protocol};
+use crate::multiplayer::{Ending, Happening, Protocol};
 use crate::transport::{DisconnectReason, PeerId};
 
 /// Heartbeats give a server with clients a turn more often than this, unless it has been paused.
@@ -14,19 +14,21 @@ const PAUSE: Duration = Duration::from_secs(4);
 impl<P: Protocol> Server<P> {
     /// Takes someone out of the game at once. The connection stays until the goodbye has been delivered.
     pub(super) fn say_goodbye(&mut self, peer: PeerId, reason: String) {
-        let Some(connection) = self.connections.get_mut(&peer).filter(|it| it.stage != Stage::Dismissed) else {
+        let Some(connection) = self.connections.get_mut(&peer) else { return };
+        let stage = connection.stage;
+        if stage == Stage::Dismissed {
             return;
-        };
-        log::info!(target: "server", conn = connection.conversation.conn, reason; "dismissed");
-        self.network.send_control(&mut connection.conversation, &Control::Goodbye { reason: reason.clone() });
-        let (stage, now) = (std::mem::replace(&mut connection.stage, Stage::Dismissed), self.network.now());
-        self.network.transport(peer.transport()).disconnect(peer, now);
+        }
+        connection.stage = Stage::Dismissed;
+        self.network.tell(Happening::Dismissed(peer, &reason));
+        self.network.send_control(peer, &Control::Goodbye { reason: reason.clone() });
+        self.network.disconnect(peer);
         self.remove_player(peer, stage, Ending::Goodbye(reason));
     }
 
     pub(super) fn forget(&mut self, peer: PeerId, reason: DisconnectReason) {
         let Some(connection) = self.connections.remove(&peer) else { return };
-        log::info!(target: "server", conn = connection.conversation.conn, reason:%; "left");
+        self.network.tell(Happening::Closed(peer, reason));
         let ending = if reason == DisconnectReason::ClosedByPeer { Ending::Left } else { Ending::Lost(reason) };
         self.remove_player(peer, connection.stage, ending);
     }
@@ -40,10 +42,16 @@ impl<P: Protocol> Server<P> {
 
     /// What has piled up during a pause of our own is no flood, and a hello is not late because of one.
     pub(super) fn excuse_pause(&mut self, now: Instant) {
-        let gap = now - std::mem::replace(&mut self.last_turn, now);
-        if gap > PAUSE {
-            self.connections.values_mut().for_each(|connection| connection.rate_limit.credit(gap));
-            self.hello_deadlines.iter_mut().for_each(|(at, _)| *at += gap);
+        let gap = now - self.last_turn;
+        self.last_turn = now;
+        if gap <= PAUSE {
+            return;
+        }
+        for connection in self.connections.values_mut() {
+            connection.rate_limit.credit(gap);
+        }
+        for (deadline, _) in &mut self.hello_deadlines {
+            *deadline += gap;
         }
     }
 

@@ -14,9 +14,10 @@ use std::io::{self, Write};
 use super::buffer_pool::BufferPool;
 use crate::transport::{DisconnectReason, MAX_MESSAGE};
 
-const HEADER: usize = 4;
+/// The length that stands in front of each message.
+pub const FRAME_HEADER: usize = 4;
 /// What a secure server sends in place of a length, to a client that has no code.
-pub const CODE_NEEDED: [u8; HEADER] = *b"CODE";
+pub const CODE_NEEDED: [u8; FRAME_HEADER] = *b"CODE";
 
 /// Adds one message to a stream, with its length in front.
 #[inline]
@@ -42,7 +43,7 @@ impl SendQueue {
     /// Whether `payload` can be pushed without more than `limit` bytes waiting.
     #[inline]
     pub fn has_room(&self, payload: &[u8], limit: usize) -> bool {
-        self.waiting() + HEADER + payload.len() <= limit
+        self.waiting() + FRAME_HEADER + payload.len() <= limit
     }
 
     #[inline]
@@ -73,10 +74,10 @@ impl SendQueue {
 /// that is the header.
 #[inline]
 fn frame_size(stream: &[u8]) -> Result<usize, DisconnectReason> {
-    let Some(header) = stream.first_chunk() else { return Ok(HEADER) };
+    let Some(header) = stream.first_chunk() else { return Ok(FRAME_HEADER) };
     match u32::from_be_bytes(*header) as usize {
         // The length is the peer's word, so check it before any memory is spent on it.
-        length if length <= MAX_MESSAGE => Ok(HEADER + length),
+        length if length <= MAX_MESSAGE => Ok(FRAME_HEADER + length),
         _ if *header == CODE_NEEDED => Err(DisconnectReason::CodeNeeded),
         length => Err(DisconnectReason::Oversized(length)),
     }
@@ -100,7 +101,7 @@ impl Deframer {
         while self.is_mid_frame() {
             let missing = frame_size(&self.unfinished)? - self.unfinished.len();
             if missing == 0 {
-                on_frame(&self.unfinished[HEADER..]);
+                on_frame(&self.unfinished[FRAME_HEADER..]);
                 pool.give_back(&mut self.unfinished);
             } else if bytes.is_empty() {
                 return Ok(());
@@ -111,7 +112,7 @@ impl Deframer {
             }
         }
         while let Some((frame, rest)) = bytes.split_at_checked(frame_size(bytes)?) {
-            on_frame(&frame[HEADER..]);
+            on_frame(&frame[FRAME_HEADER..]);
             bytes = rest;
         }
         if !bytes.is_empty() {
@@ -162,7 +163,7 @@ mod tests {
     #[test]
     fn the_limit_itself_is_allowed_and_one_more_is_not() {
         let header = |length: usize| (length as u32).to_be_bytes();
-        assert_eq!(frame_size(&header(MAX_MESSAGE)), Ok(HEADER + MAX_MESSAGE));
+        assert_eq!(frame_size(&header(MAX_MESSAGE)), Ok(FRAME_HEADER + MAX_MESSAGE));
         assert_eq!(frame_size(&header(MAX_MESSAGE + 1)), Err(DisconnectReason::Oversized(MAX_MESSAGE + 1)));
     }
 }

@@ -31,7 +31,7 @@ use super::{
 use crate::sys::timer_resolution;
 pub use buffer_pool::BufferPool;
 use connection::{Connection, State};
-pub use framing::{CODE_NEEDED, Deframer, append_frame};
+pub use framing::{CODE_NEEDED, Deframer, FRAME_HEADER, append_frame};
 pub(crate) use linger::relay_allowance;
 #[cfg(feature = "secure")]
 pub use secure_streams::{SecureStream, SecureStreams};

@@ -82,8 +82,6 @@ impl AccountServer {
     }
 
     pub fn turn(&mut self, server: &mut Server<PositionSync>, now: Instant) -> Option<Instant> {
-        // A file may hold a blank name, and its owner must still get in.
-        server.allow_blank_names();
         loop {
             let is_due = |_: &PlayerId, it: &mut Attempt| matches!(it, Attempt::Queued { until, .. } if *until <= now);
             let due = self.attempts.extract_if(.., is_due).next();
