@@ -33,13 +33,18 @@ impl Backlog {
 
     /// The server has just confirmed some inputs, and others are `left`.
     pub fn on_confirmed(&mut self, confirmed: usize, left: usize) {
-        let Some(usual) = self.usual.replace(left) else { return };
-        if confirmed + left >= usual + SILENCE {
+        let usual = self.usual;
+        self.usual = Some(left);
+        let Some(usual) = usual else { return };
+        let ends_a_silence = confirmed + left >= usual + SILENCE;
+        if ends_a_silence {
             let target = self.recovery.map_or(usual + SLACK, |recovery| recovery.target);
             self.recovery = Some(Recovery { target, confirmed: 0 });
         } else if let Some(recovery) = &mut self.recovery {
             recovery.confirmed = (recovery.confirmed + confirmed).min(CONFIRMED_FOR_ONE_LESS * MAX_UNACKNOWLEDGED);
         }
-        self.recovery.take_if(|recovery| left <= recovery.target);
+        if self.recovery.is_some_and(|recovery| left <= recovery.target) {
+            self.recovery = None;
+        }
     }
 }

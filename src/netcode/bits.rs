@@ -10,6 +10,8 @@
 
 /// The most bits in one number.
 pub const MAX_BITS: u32 = 24;
+/// Bits are moved to the bytes a word at a time, which is quicker than a byte at a time.
+const WORD_BITS: u32 = u32::BITS;
 
 /// Packs numbers into as few bits as you say.
 ///
@@ -39,10 +41,10 @@ impl BitWriter {
     pub fn put(&mut self, value: u32, bits: u32) {
         self.pending |= (u64::from(value) & mask(bits)) << self.count;
         self.count += bits;
-        if self.count >= 32 {
+        if self.count >= WORD_BITS {
             self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.count -= 32;
+            self.pending >>= WORD_BITS;
+            self.count -= WORD_BITS;
         }
     }
 
@@ -57,7 +59,8 @@ impl BitWriter {
 
     /// Fills the last byte with zeros.
     pub fn finish(mut self) -> Vec<u8> {
-        self.bytes.extend_from_slice(&self.pending.to_le_bytes()[..self.count.div_ceil(8) as usize]);
+        let pending_bytes = self.count.div_ceil(8) as usize;
+        self.bytes.extend_from_slice(&self.pending.to_le_bytes()[..pending_bytes]);
         self.bytes
     }
 }
@@ -95,19 +98,25 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     pub fn take(&mut self, bits: u32) -> Option<u32> {
-        let (value, end) = (self.peek() & mask(bits), self.position + bits as usize);
-        (end <= self.bytes.len() * 8).then(|| {
-            self.position = end;
-            value as u32
-        })
+        let value = self.peek() & mask(bits);
+        let end = self.position + bits as usize;
+        if end > self.bytes.len() * 8 {
+            return None;
+        }
+        self.position = end;
+        Some(value as u32)
     }
 
     #[inline]
     pub fn take_small(&mut self, usual_bits: u32) -> Option<u32> {
         let zeros = self.peek().trailing_zeros();
-        let bits = Some(zeros + usual_bits).filter(|&bits| bits <= MAX_BITS)?;
+        let bits = zeros + usual_bits;
+        if bits > MAX_BITS {
+            return None;
+        }
         self.take(zeros + 1)?;
-        Some((1 << bits) + self.take(bits)? - (1 << usual_bits))
+        let raised = (1 << bits) + self.take(bits)?;
+        Some(raised - (1 << usual_bits))
     }
 
     /// Whether no whole byte is left.

@@ -12,6 +12,9 @@
 
 use super::bits::{BitReader, BitWriter};
 
+/// A decoded table starts with room for this many more rows than its baseline, so that it seldom has to grow.
+const SPARE_ROWS: usize = 8;
+
 /// One thing in the world, as whole numbers. A table is a slice of rows in rising order of id.
 ///
 /// ```
@@ -87,27 +90,38 @@ impl<const N: usize> Layout<N> {
                 }
                 None => {
                     begin(Entry::New, row.id, out);
-                    (0..N).for_each(|field| out.put(row.fields[field], self.bits[field]));
+                    for field in 0..N {
+                        out.put(row.fields[field], self.bits[field]);
+                    }
                 }
             }
         }
-        baseline.for_each(|gone| begin(Entry::Gone, gone.id, out));
+        for gone in baseline {
+            begin(Entry::Gone, gone.id, out);
+        }
         Entry::End.write(out);
     }
 
     /// Rebuilds the table, or gives `None` if the bits are not a delta against this `baseline`.
     pub fn decode(&self, baseline: &[Row<N>], bits: &mut BitReader) -> Option<Vec<Row<N>>> {
-        let mut table = Vec::with_capacity(baseline.len() + 8);
-        let (mut baseline, mut next_id) = (baseline.iter().copied().peekable(), 0);
+        let mut table = Vec::with_capacity(baseline.len() + SPARE_ROWS);
+        let mut baseline = baseline.iter().copied().peekable();
+        let mut next_id = 0;
         loop {
             let entry = Entry::read(bits)?;
             if entry == Entry::End {
                 table.extend(baseline);
                 return Some(table);
             }
-            let id = Some(next_id + bits.take_small(self.usual_gap_bits)?).filter(|&id| id < self.ids)?;
+            let gap = bits.take_small(self.usual_gap_bits)?;
+            let id = next_id + gap;
+            if id >= self.ids {
+                return None;
+            }
             next_id = id + 1;
-            table.extend(std::iter::from_fn(|| baseline.next_if(|unchanged| unchanged.id < id)));
+            while let Some(unchanged) = baseline.next_if(|old| old.id < id) {
+                table.push(unchanged);
+            }
             let mut fields = [0; N];
             match (entry, baseline.next_if(|old| old.id == id)) {
                 (Entry::Changed, Some(old)) => {
@@ -133,7 +147,8 @@ impl Entry {
     #[inline]
     fn write(self, out: &mut BitWriter) {
         let ones = self as u32;
-        out.put((1 << ones) - 1, (ones + 1).min(Self::End as u32));
+        let bits = if self == Self::End { ones } else { ones + 1 };
+        out.put((1 << ones) - 1, bits);
     }
 
     #[inline]
@@ -149,12 +164,16 @@ impl Entry {
 
 /// The shorter way round from `old` to `new`, numbered 0, -1, 1, -2, 2 … so that a small step is a small number.
 fn change(old: u32, new: u32, bits: u32) -> u32 {
-    let step = (new.wrapping_sub(old) << (32 - bits)) as i32 >> (32 - bits);
-    ((step << 1) ^ (step >> 31)) as u32
+    // Shifting up and back down as a signed number spreads the field's top bit, which makes it the sign.
+    let unused_bits = u32::BITS - bits;
+    let step = (new.wrapping_sub(old) << unused_bits) as i32 >> unused_bits;
+    let ones_if_negative = step >> (i32::BITS - 1);
+    ((step << 1) ^ ones_if_negative) as u32
 }
 
 fn apply(old: u32, change: u32, bits: u32) -> u32 {
-    let step = (change >> 1) ^ (change & 1).wrapping_neg();
+    let ones_if_negative = (change & 1).wrapping_neg();
+    let step = (change >> 1) ^ ones_if_negative;
     old.wrapping_add(step) % (1 << bits)
 }
 

@@ -23,6 +23,13 @@ pub struct NotDeterministic<State> {
     pub again: State,
 }
 
+/// A frame as it was first played, with the state after it.
+struct Played<State, Input> {
+    frame: Frame,
+    inputs: [Input; 2],
+    state: State,
+}
+
 /// Plays `inputs`, and after each frame goes back 8 and plays those again from a clone.
 ///
 /// That catches what `step` keeps outside the state, and any use of a clock or of unseeded chance. It cannot
@@ -47,19 +54,22 @@ pub fn check_determinism<State: Clone + PartialEq, Input: Copy>(
     inputs: impl IntoIterator<Item = [Input; 2]>,
     mut step: impl FnMut(&mut State, [Input; 2]),
 ) -> Result<(), NotDeterministic<State>> {
-    let (mut oldest, mut state, mut recent) = (start.clone(), start, VecDeque::new());
+    let mut before_recent = start.clone();
+    let mut state = start;
+    let mut recent = VecDeque::new();
     for (frame, inputs) in (0..).map(Frame).zip(inputs) {
         step(&mut state, inputs);
-        recent.push_back((frame, inputs, state.clone()));
-        let mut again = oldest.clone();
-        for (frame, inputs, first) in &recent {
-            step(&mut again, *inputs);
-            if again != *first {
-                return Err(NotDeterministic { frame: *frame, first: first.clone(), again });
+        recent.push_back(Played { frame, inputs, state: state.clone() });
+        let mut again = before_recent.clone();
+        for played in &recent {
+            step(&mut again, played.inputs);
+            if again != played.state {
+                return Err(NotDeterministic { frame: played.frame, first: played.state.clone(), again });
             }
         }
         if recent.len() == DEPTH {
-            oldest = recent.pop_front().expect("it is not empty").2;
+            let oldest = recent.pop_front().expect("it is not empty");
+            before_recent = oldest.state;
         }
     }
     Ok(())

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 /// After a longer stall than this many ticks, the rest are skipped: catching up would cause the next stall.
 const MAX_CATCH_UP: u32 = 5;
+const MIN_PACE: f64 = 0.9;
+const MAX_PACE: f64 = 1.1;
 
 /// The number of a step. At 30 a second it lasts for four years.
 ///
@@ -64,7 +66,7 @@ impl FixedStep {
     ///
     /// No two clocks agree. This is how a client keeps its place against the server's without leaving an input out.
     pub fn set_pace(&mut self, pace: f64) {
-        self.interval = if pace.is_nan() { self.period } else { self.period.div_f64(pace.clamp(0.9, 1.1)) };
+        self.interval = if pace.is_nan() { self.period } else { self.period.div_f64(pace.clamp(MIN_PACE, MAX_PACE)) };
     }
 
     /// How many ticks a stall has cost, just before the one that was last taken. They got no numbers.
@@ -74,7 +76,11 @@ impl FixedStep {
 
     /// Takes every tick that is due, and returns whether any was. For work where twice at once is no use.
     pub fn take_due(&mut self, now: Instant) -> bool {
-        std::iter::from_fn(|| self.tick(now)).count() > 0
+        let mut was_due = false;
+        while self.tick(now).is_some() {
+            was_due = true;
+        }
+        was_due
     }
 
     pub fn next_deadline(&self) -> Instant {

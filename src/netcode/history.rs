@@ -52,7 +52,9 @@ impl<T> History<T> {
     }
 
     pub fn forget_before(&mut self, tick: Tick) {
-        while self.entries.pop_front_if(|(oldest, _)| *oldest < tick).is_some() {}
+        while self.entries.front().is_some_and(|(oldest, _)| *oldest < tick) {
+            self.entries.pop_front();
+        }
     }
 }
 
@@ -60,15 +62,18 @@ impl<T> History<T> {
 mod tests {
     use super::*;
 
+    fn kept(history: &History<u32>) -> Vec<u32> {
+        (0..9).filter_map(|tick| history.get(Tick(tick)).copied()).collect()
+    }
+
     #[test]
     fn it_keeps_only_the_newest_entries_in_order() {
         let mut history = History::new(3);
         for tick in [1, 2, 5, 4, 7, 8] {
             history.push(Tick(tick), tick);
         }
-        let kept = |history: &History<u32>| (0..9).filter_map(|tick| history.get(Tick(tick)).copied()).collect();
-        assert_eq!([5, 7, 8], *Vec::as_slice(&kept(&history)));
+        assert_eq!(kept(&history), [5, 7, 8]);
         history.forget_before(Tick(8));
-        assert_eq!([8], *Vec::as_slice(&kept(&history)));
+        assert_eq!(kept(&history), [8]);
     }
 }

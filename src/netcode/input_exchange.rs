@@ -77,6 +77,7 @@ pub enum BadInputs {
 /// One player's latest inputs, one for each frame.
 #[derive(Clone, Debug)]
 pub(super) struct InputLog<Input> {
+    /// Newest first.
     latest: VecDeque<Input>,
     /// The first frame that has no input yet.
     pub end: Frame,
@@ -94,7 +95,8 @@ impl<Input: Copy> InputLog<Input> {
     }
 
     pub fn get(&self, frame: Frame) -> Option<Input> {
-        self.latest.get(self.end.0.checked_sub(frame.plus(1).0)? as usize).copied()
+        let newer_inputs = self.end.0.checked_sub(frame.plus(1).0)?;
+        self.latest.get(newer_inputs as usize).copied()
     }
 
     pub fn last(&self) -> Option<Input> {
@@ -116,7 +118,8 @@ impl<Input: Copy + PartialEq> InputExchange<Input> {
     }
 
     pub fn outgoing(&self) -> Inputs<Input> {
-        let unacked = Vec::from_iter((self.acked.0..self.local.end.0).filter_map(|frame| self.local.get(Frame(frame))));
+        let unacked_frames = (self.acked.0..self.local.end.0).map(Frame);
+        let unacked: Vec<Input> = unacked_frames.filter_map(|frame| self.local.get(frame)).collect();
         let runs = unacked.chunk_by(Input::eq).map(|run| (run[0], run.len() as u8)).collect();
         Inputs { first: self.acked, runs, ack: self.remote.end }
     }
@@ -133,8 +136,9 @@ impl<Input: Copy + PartialEq> InputExchange<Input> {
             return Err(BadInputs::Gap(self.remote.end));
         }
         self.acked = self.acked.max(inputs.ack);
-        let each = inputs.runs.iter().flat_map(|&(input, frames)| std::iter::repeat_n(input, frames.into()));
-        for (frame, input) in (inputs.first.0..).map(Frame).zip(each) {
+        let frames = (inputs.first.0..).map(Frame);
+        let one_a_frame = inputs.runs.iter().flat_map(|&(input, length)| std::iter::repeat_n(input, length.into()));
+        for (frame, input) in frames.zip(one_a_frame) {
             if frame == self.remote.end {
                 self.remote.push(input);
             } else if self.remote.get(frame).is_some_and(|earlier| earlier != input) {

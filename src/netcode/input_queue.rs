@@ -73,9 +73,13 @@ impl<Input> InputQueue<Input> {
         let wanted = if self.waiting.len() > CUSHION { 2 } else { 1 };
         let paid = wanted.min(self.earned).min(self.waiting.len());
         self.earned -= paid;
-        let extra = self.waiting.len().saturating_sub(paid + CUSHION).min(self.owed).min(MAX_EXTRA);
+
+        let beyond_cushion = self.waiting.len().saturating_sub(paid + CUSHION);
+        let extra = beyond_cushion.min(self.owed).min(MAX_EXTRA);
         self.owed -= extra;
-        let (first, count) = (self.next.0, paid + extra);
+
+        let first = self.next.0;
+        let count = paid + extra;
         self.next.0 += count as u32;
         (first..).map(InputNumber).zip(self.waiting.drain(..count))
     }
@@ -85,7 +89,7 @@ impl<Input> InputQueue<Input> {
             return 0;
         }
         self.crowded_ticks = (self.crowded_ticks + 1) % CROWDED_TICKS_FOR_ONE_MORE;
-        usize::from(self.crowded_ticks == 0)
+        if self.crowded_ticks == 0 { 1 } else { 0 }
     }
 
     /// Every input before this one has been applied.
@@ -114,7 +118,8 @@ mod tests {
         fn inputs_are_applied_once_in_order_and_at_most_1_percent_faster_than_ticks(
             ticks in vec(vec((0..200u32, 0..100u32), 0..4), 0..200),
         ) {
-            let (mut queue, mut applied) = (InputQueue::default(), 0);
+            let mut queue = InputQueue::default();
+            let mut applied = 0;
             for (tick, messages) in (1..).zip(ticks) {
                 for (first, count) in messages {
                     queue.receive(InputNumber(first), first..first + count);
@@ -123,7 +128,8 @@ mod tests {
                     prop_assert_eq!((number.0, input), (applied, applied));
                     applied += 1;
                 }
-                prop_assert!(applied <= tick + tick / 100 && queue.waiting.len() <= MAX_UNACKNOWLEDGED);
+                prop_assert!(applied <= tick + tick / 100);
+                prop_assert!(queue.waiting.len() <= MAX_UNACKNOWLEDGED);
             }
         }
     }

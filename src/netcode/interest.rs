@@ -54,7 +54,8 @@ pub struct Region {
 impl Grid {
     /// `cell_side` is how far a player must be able to see.
     pub fn new(world_side: f32, cell_side: f32) -> Self {
-        Self { cell_side, last_cell: ((world_side / cell_side).ceil() as u16).saturating_sub(1) }
+        let cells_across = (world_side / cell_side).ceil() as u16;
+        Self { cell_side, last_cell: cells_across.saturating_sub(1) }
     }
 
     /// A place outside the world counts as in the nearest cell.
@@ -65,8 +66,9 @@ impl Grid {
     }
 
     pub fn around(&self, Cell(column, row): Cell) -> Region {
+        let before = |index: u16| index.saturating_sub(1);
         let after = |index: u16| (index + 1).min(self.last_cell);
-        Region { first: Cell(column.saturating_sub(1), row.saturating_sub(1)), last: Cell(after(column), after(row)) }
+        Region { first: Cell(before(column), before(row)), last: Cell(after(column), after(row)) }
     }
 
     pub fn everywhere(&self) -> Region {
@@ -77,7 +79,9 @@ impl Grid {
 impl Region {
     #[inline]
     pub fn contains(&self, Cell(column, row): Cell) -> bool {
-        (self.first.0..=self.last.0).contains(&column) && (self.first.1..=self.last.1).contains(&row)
+        let columns = self.first.0..=self.last.0;
+        let rows = self.first.1..=self.last.1;
+        columns.contains(&column) && rows.contains(&row)
     }
 }
 

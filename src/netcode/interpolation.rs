@@ -28,7 +28,8 @@ const MEMORY: Duration = Duration::from_secs(2);
 /// use socketlab::netcode::Interpolator;
 /// use std::time::{Duration, Instant};
 ///
-/// let (start, ms) = (Instant::now(), Duration::from_millis);
+/// let ms = Duration::from_millis;
+/// let start = Instant::now();
 /// let mut others = Interpolator::new(ms(100));
 /// others.push(ms(0), 10.0, start);
 /// others.push(ms(100), 20.0, start + ms(100));
@@ -40,8 +41,8 @@ const MEMORY: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug)]
 pub struct Interpolator<T> {
     delay: Duration,
-    /// The least and the most that it may become.
-    limits: [Duration; 2],
+    least_delay: Duration,
+    most_delay: Duration,
     jitter: JitterBuffer,
     snapshots: VecDeque<Stamped<T>>,
     /// What the shown clock read when the last snapshot arrived, in the server's seconds, and how fast it runs.
@@ -77,13 +78,20 @@ pub struct Blend<'a, T> {
 impl<T> Interpolator<T> {
     /// A `delay` of a little over two snapshot intervals rides out one lost snapshot.
     pub fn new(delay: Duration) -> Self {
-        let (jitter, snapshots) = Default::default();
-        Self { delay, limits: [delay; 2], jitter, snapshots, shown_then: 0.0, speed: 1.0 }
+        Self {
+            delay,
+            least_delay: delay,
+            most_delay: delay,
+            jitter: JitterBuffer::default(),
+            snapshots: VecDeque::new(),
+            shown_then: 0.0,
+            speed: 1.0,
+        }
     }
 
     /// Lets the delay grow as far as `most` when snapshots come unevenly. With zero it goes back to what `new` was given.
     pub fn adapt_up_to(&mut self, most: Duration) {
-        self.limits[1] = most.max(self.limits[0]);
+        self.most_delay = most.max(self.least_delay);
     }
 
     /// How far behind it is aiming to be.
@@ -97,35 +105,51 @@ impl<T> Interpolator<T> {
             return;
         }
         let shown = self.shown(now);
+        self.make_room(now);
+        self.snapshots.push_back(Stamped { sent, arrived: now, state });
+
+        let newest_possible = self.newest_possible(now);
+        self.adapt(newest_possible, now);
+        let ideal = newest_possible - self.delay.as_secs_f64();
+        // After a stall of the server the clock has run past every snapshot, where setting it back cannot be seen.
+        let latest = sent.as_secs_f64().max(ideal);
+        let shown = shown.map(|shown| shown.min(latest));
+        // Setting the clock would make everything twitch, so it is steered instead.
+        self.shown_then = match shown {
+            Some(shown) if (ideal - shown).abs() < MAX_DRIFT => shown,
+            _ => ideal,
+        };
+        self.speed = 1.0 + (ideal - self.shown_then).clamp(-MAX_SLEW, MAX_SLEW);
+    }
+
+    fn make_room(&mut self, now: Instant) {
         let is_past = |next: &Stamped<T>| now - next.arrived > MEMORY + self.delay;
         while self.snapshots.len() == KEPT_SNAPSHOTS || self.snapshots.get(1).is_some_and(is_past) {
             self.snapshots.pop_front();
         }
-        self.snapshots.push_back(Stamped { sent, arrived: now, state });
+    }
 
+    /// When a snapshot was sent that arrives now with the least delay seen lately, in the server's seconds.
+    fn newest_possible(&self, now: Instant) -> f64 {
         let recent = self.snapshots.iter().rev().take_while(|snapshot| now - snapshot.arrived < MEMORY);
         let guesses = recent.map(|snapshot| snapshot.sent.as_secs_f64() + (now - snapshot.arrived).as_secs_f64());
-        let newest_possible = guesses.fold(f64::MIN, f64::max);
-        self.adapt(newest_possible, now);
-        let ideal = newest_possible - self.delay.as_secs_f64();
-        // After a stall of the server the clock has run past every snapshot, where setting it back cannot be seen.
-        let shown = shown.map(|shown| shown.min(sent.as_secs_f64().max(ideal)));
-        // Setting the clock would make everything twitch, so it is steered instead.
-        self.shown_then = shown.filter(|shown| (ideal - shown).abs() < MAX_DRIFT).unwrap_or(ideal);
-        self.speed = 1.0 + (ideal - self.shown_then).clamp(-MAX_SLEW, MAX_SLEW);
+        guesses.fold(f64::MIN, f64::max)
     }
 
     /// Moves the delay towards what the arrivals call for, and no faster than the clock can follow unseen.
     fn adapt(&mut self, newest_possible: f64, now: Instant) {
         let Some(before) = self.snapshots.iter().rev().nth(1) else { return };
         self.jitter.record(newest_possible - before.sent.as_secs_f64(), now);
-        let [least, most, delay] = [self.limits[0], self.limits[1], self.delay].map(|time| time.as_secs_f64());
+        let best = self.jitter.best_delay(self.least_delay.as_secs_f64(), self.most_delay.as_secs_f64());
+        let delay = self.delay.as_secs_f64();
         let step = MAX_SLEW * (now - before.arrived).as_secs_f64();
-        self.delay = Duration::from_secs_f64(self.jitter.best_delay(least, most).clamp(delay - step, delay + step));
+        self.delay = Duration::from_secs_f64(best.clamp(delay - step, delay + step));
     }
 
     fn shown(&self, now: Instant) -> Option<f64> {
-        Some(self.shown_then + now.saturating_duration_since(self.snapshots.back()?.arrived).as_secs_f64() * self.speed)
+        let newest = self.snapshots.back()?;
+        let since_then = now.saturating_duration_since(newest.arrived);
+        Some(self.shown_then + since_then.as_secs_f64() * self.speed)
     }
 
     /// What to draw. When snapshots run out it holds the newest: a freeze is honest, and a guess may be wrong.
@@ -133,7 +157,8 @@ impl<T> Interpolator<T> {
         let shown = Duration::try_from_secs_f64(self.shown(now)?).unwrap_or_default();
         let server_time = shown.clamp(self.snapshots.front()?.sent, self.snapshots.back()?.sent);
         let next = self.snapshots.partition_point(|snapshot| snapshot.sent < server_time);
-        let (from, to) = (&self.snapshots[next.saturating_sub(1)], &self.snapshots[next]);
+        let from = &self.snapshots[next.saturating_sub(1)];
+        let to = &self.snapshots[next];
         let fraction = if next == 0 { 1.0 } else { (server_time - from.sent).div_duration_f32(to.sent - from.sent) };
         Some(Blend { from: &from.state, to: &to.state, fraction, server_time })
     }
@@ -159,7 +184,8 @@ mod tests {
 
     #[test]
     fn it_shows_the_past_between_two_snapshots_and_freezes_when_they_run_out() {
-        let (start, mut interpolator) = (Instant::now(), Interpolator::new(ms(200)));
+        let start = Instant::now();
+        let mut interpolator = Interpolator::new(ms(200));
         for step in 0..3 {
             interpolator.push(ms(5000 + 100 * step), step as f32, start + ms(100 * step));
         }
@@ -168,37 +194,56 @@ mod tests {
         assert_eq!(position(&interpolator, start + ms(9000)), Some(2.0));
     }
 
-    /// A minute of snapshots at 30 Hz. Returns the share of frames with none left, and the longest delay in ms.
-    fn watch(link: &str, most: Duration, seed: u64) -> (f64, u128) {
-        let (start, mut interpolator) = (Instant::now(), Interpolator::new(ms(100)));
+    struct Watched {
+        /// The share of frames with no snapshot left to show.
+        dry: f64,
+        longest_delay_ms: u128,
+    }
+
+    /// A minute of snapshots at 30 Hz.
+    fn watch(link: &str, most: Duration, seed: u64) -> Watched {
+        let start = Instant::now();
         let mut link = crate::link::LinkQueue::new(link.parse().unwrap(), seed);
+        let mut interpolator = Interpolator::new(ms(100));
         interpolator.adapt_up_to(most);
-        let (mut dry, mut longest, mut last) = (0, Duration::ZERO, None::<Duration>);
-        for (time, now) in (0..60_000).map(|time| (time, start + ms(time))) {
-            if time % 100 % 33 == 0 && time % 100 != 99 {
+        let mut dry_frames = 0;
+        let mut longest = Duration::ZERO;
+        let mut last: Option<Duration> = None;
+        for time in 0..60_000 {
+            let now = start + ms(time);
+            if matches!(time % 100, 0 | 33 | 66) {
                 link.push(now, 100, ms(time));
             }
-            std::iter::from_fn(|| link.pop(now)).for_each(|sent| interpolator.push(sent, (), now));
+            while let Some(sent) = link.pop(now) {
+                interpolator.push(sent, (), now);
+            }
             let Some(shown) = interpolator.sample(now).map(|blend| blend.server_time) else { continue };
-            let is_dry = Some(shown) == interpolator.newest().map(|(sent, _)| sent);
-            // While there are snapshots to show, a millisecond of ours is never far from one of the server's.
-            let moved = last.filter(|_| !is_dry && time > 1000).map_or(0.001, |last| (shown - last).as_secs_f64());
-            assert!((0.00089..0.00111).contains(&moved), "it moved {moved} s at {time} ms");
-            last = Some(shown).filter(|_| !is_dry);
-            dry += u32::from(is_dry);
             longest = longest.max(interpolator.delay());
+            if interpolator.newest().is_some_and(|(sent, _)| sent == shown) {
+                dry_frames += 1;
+                last = None;
+                continue;
+            }
+            // While there are snapshots to show, a millisecond of ours is never far from one of the server's.
+            if let Some(last) = last
+                && time > 1000
+            {
+                let moved = (shown - last).as_secs_f64();
+                assert!((0.00089..0.00111).contains(&moved), "it moved {moved} s at {time} ms");
+            }
+            last = Some(shown);
         }
-        (f64::from(dry) / 60_000.0, longest.as_millis())
+        Watched { dry: f64::from(dry_frames) / 60_000.0, longest_delay_ms: longest.as_millis() }
     }
 
     #[test]
     fn a_delay_that_adapts_seldom_runs_dry_and_costs_nothing_on_a_good_link() {
         for seed in 0..3 {
-            assert!(watch("awful", Duration::ZERO, seed).0 > 0.15);
-            let (dry, _) = watch("awful", ms(1000), seed);
+            assert!(watch("awful", Duration::ZERO, seed).dry > 0.15);
+            let dry = watch("awful", ms(1000), seed).dry;
             assert!(dry < 0.05, "{dry}");
-            assert_eq!(watch("awful", ms(200), seed).1, 200);
-            assert_eq!(watch("lan", ms(1000), seed).1, 100);
+            assert_eq!(watch("awful", ms(200), seed).longest_delay_ms, 200);
+            assert_eq!(watch("lan", ms(1000), seed).longest_delay_ms, 100);
         }
     }
 
@@ -207,7 +252,8 @@ mod tests {
 
         #[test]
         fn steady_motion_looks_steady_whatever_the_jitter(jitter in proptest::collection::vec(0..80u64, 50)) {
-            let (start, mut interpolator) = (Instant::now(), Interpolator::new(ms(220)));
+            let start = Instant::now();
+            let mut interpolator = Interpolator::new(ms(220));
             let mut arrivals = (0..50).zip(jitter).map(|(step, late)| (100 * step, 100 * step + late)).peekable();
             let mut last = None;
             for frame in (0..4900).step_by(10) {

@@ -15,6 +15,8 @@ const FROZEN: f64 = 0.015;
 const LONGEST_FREEZE: f64 = 0.1;
 const MEMORY: Duration = Duration::from_secs(15);
 const KEPT: usize = 512;
+/// The search for the best delay ends when it is this close, in seconds.
+const PRECISION: f64 = 0.001;
 
 #[derive(Clone, Debug, Default)]
 pub struct JitterBuffer {
@@ -32,19 +34,27 @@ impl JitterBuffer {
 
     /// The shortest delay, from `least` to `most`, with which the picture would lately have been frozen seldom enough.
     pub fn best_delay(&self, least: f64, most: f64) -> f64 {
-        let (Some(&(first, _)), Some(&(last, _))) = (self.needs.front(), self.needs.back()) else { return least };
+        let Some(&(first, _)) = self.needs.front() else { return least };
+        let Some(&(last, _)) = self.needs.back() else { return least };
         let allowed = FROZEN * (last - first).as_secs_f64();
-        // No delay would have bridged an outage, so one counts for no more than a short freeze.
-        let frozen =
-            |delay: f64| self.needs.iter().map(|&(_, needed)| (needed - delay).clamp(0.0, LONGEST_FREEZE)).sum::<f64>();
-        if least == most || frozen(least) <= allowed {
+        if least == most || self.time_frozen(least) <= allowed {
             return least;
         }
-        let (mut too_short, mut enough) = (least, most);
-        while enough - too_short > 0.001 {
+        let mut too_short = least;
+        let mut enough = most;
+        while enough - too_short > PRECISION {
             let middle = too_short.midpoint(enough);
-            if frozen(middle) > allowed { too_short = middle } else { enough = middle }
+            if self.time_frozen(middle) > allowed {
+                too_short = middle;
+            } else {
+                enough = middle;
+            }
         }
         enough
+    }
+
+    fn time_frozen(&self, delay: f64) -> f64 {
+        // No delay would have bridged an outage, so one counts for no more than a short freeze.
+        self.needs.iter().map(|&(_, needed)| (needed - delay).clamp(0.0, LONGEST_FREEZE)).sum()
     }
 }

@@ -14,6 +14,9 @@ use std::time::Duration;
 
 use super::{Blend, History, Tick};
 
+/// Kept beyond the cap's whole ticks: the newest, the one that the oldest blend starts from, and one for rounding.
+const SPARE_TICKS: usize = 3;
+
 /// Where the targets were at each recent tick. The server's clock reads `period` times the tick.
 ///
 /// ```
@@ -23,7 +26,9 @@ use super::{Blend, History, Tick};
 /// let ms = Duration::from_millis;
 /// let mut past = Rewinder::new(ms(50), ms(500));
 /// // The target moves one unit a tick.
-/// (1..=20).for_each(|tick| past.record(Tick(tick), tick as f32));
+/// for tick in 1..=20 {
+///     past.record(Tick(tick), tick as f32);
+/// }
 ///
 /// // At tick 20 a shot comes from a screen that showed the moment 900 ms, which is tick 18.
 /// let seen = past.rewound(past.rewind_for(Tick(20), ms(900))).unwrap();
@@ -38,7 +43,8 @@ pub struct Rewinder<T> {
 
 impl<T> Rewinder<T> {
     pub fn new(period: Duration, cap: Duration) -> Self {
-        Self { past: History::new(cap.div_duration_f32(period) as usize + 3), period, cap }
+        let ticks_in_cap = cap.div_duration_f32(period) as usize;
+        Self { past: History::new(ticks_in_cap + SPARE_TICKS), period, cap }
     }
 
     /// Call it every tick.
@@ -47,8 +53,10 @@ impl<T> Rewinder<T> {
     }
 
     /// Changes every recorded tick. Take a target out of them before its id is reused, or a shot at it hits its heir.
-    pub fn amend(&mut self, change: impl FnMut(&mut T)) {
-        self.past.values_mut().for_each(change);
+    pub fn amend(&mut self, mut change: impl FnMut(&mut T)) {
+        for targets in self.past.values_mut() {
+            change(targets);
+        }
     }
 
     /// How far to go back at tick `now` for a shooter who says that the screen showed the moment `saw`.
@@ -75,7 +83,9 @@ mod tests {
     #[test]
     fn it_goes_back_to_what_was_seen_but_not_past_the_cap_nor_into_the_future() {
         let mut rewinder = Rewinder::new(Duration::from_millis(10), Duration::from_millis(200));
-        (1..=100).for_each(|tick| rewinder.record(Tick(tick), 10.0 * tick as f32));
+        for tick in 1..=100 {
+            rewinder.record(Tick(tick), 10.0 * tick as f32);
+        }
         for (saw, judged) in [(925, 925.0), (1000, 1000.0), (0, 800.0), (u64::MAX, 1000.0)] {
             let blend = rewinder.rewound(rewinder.rewind_for(Tick(100), Duration::from_millis(saw))).unwrap();
             assert!((blend.from + (blend.to - blend.from) * blend.fraction - judged).abs() < 0.01, "{saw}");

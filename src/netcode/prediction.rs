@@ -87,7 +87,8 @@ impl<State, Input> Predictor<State, Input> {
 
     /// The server has applied every input before `next`.
     pub fn acknowledge(&mut self, next: InputNumber) {
-        let confirmed = self.unacknowledged.len().min(next.0.saturating_sub(self.oldest.0) as usize);
+        let claimed = next.0.saturating_sub(self.oldest.0) as usize;
+        let confirmed = claimed.min(self.unacknowledged.len());
         if confirmed > 0 {
             self.unacknowledged.drain(..confirmed);
             self.oldest.0 += confirmed as u32;

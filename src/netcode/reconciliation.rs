@@ -31,7 +31,8 @@ impl<State, Input> Predictor<State, Input> {
 /// use socketlab::netcode::Fade;
 /// use std::time::{Duration, Instant};
 ///
-/// let (now, half_life) = (Instant::now(), Duration::from_millis(100));
+/// let now = Instant::now();
+/// let half_life = Duration::from_millis(100);
 /// let mut fade = Fade::new(half_life);
 /// // You were drawn at x = 50, and the replay puts you at 42.
 /// fade.add([50.0 - 42.0], now);
@@ -57,7 +58,8 @@ impl<const N: usize> Fade<N> {
 
     pub fn offset(&self, now: Instant) -> [f32; N] {
         let Some((at, offset)) = self.last else { return [0.0; N] };
-        let share = 0.5f32.powf(now.saturating_duration_since(at).div_duration_f32(self.half_life));
+        let half_lives = now.saturating_duration_since(at).div_duration_f32(self.half_life);
+        let share = 0.5f32.powf(half_lives);
         offset.map(|part| part * share)
     }
 }
@@ -70,16 +72,21 @@ mod tests {
     fn a_replay_changes_the_prediction_only_by_what_the_server_did_differently() {
         let step = |place: &mut i32, input: &i32| *place += input;
         let mut predictor = Predictor::default();
-        [1, 2, 4, 8].into_iter().for_each(|input| predictor.predict(input, step));
-        assert_eq!((predictor.reconcile(3, InputNumber(2), step), predictor.state), (15, 15));
-        assert_eq!((predictor.reconcile(3, InputNumber(3), step), predictor.state), (15, 11));
+        for input in [1, 2, 4, 8] {
+            predictor.predict(input, step);
+        }
+        assert_eq!(predictor.reconcile(3, InputNumber(2), step), 15);
+        assert_eq!(predictor.state, 15);
+        assert_eq!(predictor.reconcile(3, InputNumber(3), step), 15);
+        assert_eq!(predictor.state, 11);
         predictor.acknowledge(InputNumber(u32::MAX));
         assert_eq!(predictor.next_number(), InputNumber(4));
     }
 
     #[test]
     fn a_correction_starts_unseen_and_fades_in() {
-        let (start, half_life) = (Instant::now(), Duration::from_millis(100));
+        let start = Instant::now();
+        let half_life = Duration::from_millis(100);
         let mut fade = Fade::new(half_life);
         fade.add([8.0], start);
         fade.add([4.0], start + half_life);

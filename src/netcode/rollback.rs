@@ -17,6 +17,10 @@ use serde::{Deserialize, Serialize};
 
 use super::input_exchange::{BadInputs, Frame, InputExchange, Inputs, MAX_DELAY};
 
+/// Both are in frames.
+const DEFAULT_DELAY: u32 = 2;
+const DEFAULT_WINDOW: u32 = 8;
+
 /// Which of the two players an end is. The rules get the left one's input first, at both ends.
 ///
 /// ```
@@ -102,8 +106,8 @@ impl<State: Clone, Input: Copy + PartialEq + Default> Rollback<State, Input> {
     pub fn new(state: State, side: Side) -> Self {
         Self {
             side,
-            delay: 2,
-            window: 8,
+            delay: DEFAULT_DELAY,
+            window: DEFAULT_WINDOW,
             inputs: InputExchange::new(),
             confirmed: state.clone(),
             unconfirmed: Frame(0),
@@ -146,13 +150,18 @@ impl<State: Clone, Input: Copy + PartialEq + Default> Rollback<State, Input> {
         }
 
         if rolled_back > 0 {
-            let frames = self.guesses.drain(..).count();
+            let frames = self.guesses.len();
+            self.guesses.clear();
             self.shown = self.confirmed.clone();
-            (0..frames).for_each(|_| self.play_next(&mut step));
+            for _ in 0..frames {
+                self.play_next(&mut step);
+            }
         }
 
         let frame = self.next_frame();
-        let is_frozen = frame >= self.inputs.local.end || frame >= self.inputs.remote.end.plus(self.window);
+        let lacks_our_input = frame >= self.inputs.local.end;
+        let is_past_window = frame >= self.inputs.remote.end.plus(self.window);
+        let is_frozen = lacks_our_input || is_past_window;
         if !is_frozen {
             self.play_next(&mut step);
         }
@@ -160,7 +169,8 @@ impl<State: Clone, Input: Copy + PartialEq + Default> Rollback<State, Input> {
     }
 
     fn play_next(&mut self, step: &mut impl FnMut(&mut State, [Input; 2])) {
-        let (frame, theirs) = (self.next_frame(), &self.inputs.remote);
+        let frame = self.next_frame();
+        let theirs = &self.inputs.remote;
         // The best guess is that they are still doing what they last did.
         let guess = theirs.get(frame).or(theirs.last()).unwrap_or_default();
         let inputs = self.in_order(frame, guess);

@@ -18,6 +18,8 @@ const LEARNING: f64 = 0.0002;
 const FORGETTING: f64 = 0.0003;
 /// Nobody sees a change of speed this small, and a peer that lies can cause no more.
 const MAX_CHANGE: f64 = 0.05;
+/// A gap of this many frames comes from a stall, and says nothing of the clocks.
+const STALL_GAP: f64 = 1.0;
 const STEPS_IN_A_FRAME: f64 = 64.0;
 
 /// One end's lead as it is sent, in 64ths of a frame.
@@ -26,7 +28,9 @@ const STEPS_IN_A_FRAME: f64 = 64.0;
 /// use socketlab::netcode::{Lead, TimeSync};
 ///
 /// let mut sync = TimeSync::default();
-/// (0..100).for_each(|_| sync.on_message(1.5, Lead(0)));
+/// for _ in 0..100 {
+///     sync.on_message(1.5, Lead(0));
+/// }
 /// assert_eq!(sync.lead(), Lead(96));
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +41,8 @@ pub struct Lead(pub i16);
 /// ```
 /// use socketlab::netcode::TimeSync;
 ///
-/// let (mut ann, mut bo) = (TimeSync::default(), TimeSync::default());
+/// let mut ann = TimeSync::default();
+/// let mut bo = TimeSync::default();
 /// for _ in 0..100 {
 ///     ann.on_message(5.0, bo.lead());
 ///     bo.on_message(1.0, ann.lead());
@@ -58,9 +63,9 @@ impl TimeSync {
     /// `lead` is our frame now, with its fraction, less the frame that the message was sent in. `theirs` came with it.
     pub fn on_message(&mut self, lead: f64, theirs: Lead) {
         self.lead += (lead - self.lead) * SMOOTHING;
-        self.frames_ahead = (self.lead - f64::from(theirs.0) / STEPS_IN_A_FRAME) / 2.0;
-        // A large gap comes from a stall, and says nothing of the clocks.
-        if self.frames_ahead.abs() < 1.0 {
+        let their_lead = f64::from(theirs.0) / STEPS_IN_A_FRAME;
+        self.frames_ahead = (self.lead - their_lead) / 2.0;
+        if self.frames_ahead.abs() < STALL_GAP {
             self.drift += self.frames_ahead * LEARNING - self.drift * FORGETTING;
             self.drift = self.drift.clamp(-MAX_CHANGE, MAX_CHANGE);
         }
@@ -78,6 +83,7 @@ impl TimeSync {
 
     /// How fast to run, where 1 is as the clock says.
     pub fn pace(&self) -> f64 {
-        1.0 - (self.frames_ahead * GAIN + self.drift).clamp(-MAX_CHANGE, MAX_CHANGE)
+        let slow_down = self.frames_ahead * GAIN + self.drift;
+        1.0 - slow_down.clamp(-MAX_CHANGE, MAX_CHANGE)
     }
 }

@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 ///
 /// let now = Instant::now();
 /// let mut steps = TokenBucket::new(2, 1, now);
-/// assert_eq!([(); 3].map(|()| steps.spend(1, now)), [true, true, false]);
+/// assert!(steps.spend(1, now));
+/// assert!(steps.spend(1, now));
+/// assert!(!steps.spend(1, now));
 /// assert!(steps.spend(1, now + Duration::from_secs(1)));
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +45,9 @@ impl TokenBucket {
 
     pub fn has_any(&mut self, now: Instant) -> bool {
         let earned = now.saturating_duration_since(self.counted_at).as_secs_f64() * self.per_second;
-        self.left = self.burst.min(self.left + earned).max(self.left);
+        let refilled = self.burst.min(self.left + earned);
+        // A credit may have taken it beyond the burst, and that is kept.
+        self.left = refilled.max(self.left);
         self.counted_at = now;
         self.left > 0.0
     }
