@@ -15,6 +15,11 @@ pub(super) const MAX_FLOWS: usize = 32_768;
 
 /// Reads from one socket in one turn. A flood must not keep what is due from going out on time.
 pub(super) const READS_A_TURN: usize = 64;
+/// A socket that carries every client gets a larger share of the turn.
+pub(super) const SHARED_READS_A_TURN: usize = 16 * READS_A_TURN;
+
+/// Spreads the seeds out, or seed 2's first connection would repeat seed 1's second. It is 2^64 over the golden ratio.
+const SEED_SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// What the two wires do differently.
 pub(super) trait Medium: Send {
@@ -36,8 +41,10 @@ pub(super) struct Seeds(u64);
 
 impl Seeds {
     pub fn new(spec: LinkSpec) -> Self {
-        // Hashing spreads the seeds out, or seed 2's first connection would repeat seed 1's second.
-        Self(spec.seed.map_or_else(|| RandomState::new().hash_one(0), |seed| seed.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+        match spec.seed {
+            Some(seed) => Self(seed.wrapping_mul(SEED_SPREAD)),
+            None => Self(RandomState::new().hash_one(0)),
+        }
     }
 
     pub fn next_pair(&mut self) -> [u64; 2] {

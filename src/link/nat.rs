@@ -35,7 +35,13 @@ impl RouterKind {
 
 impl fmt::Display for RouterKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["none", "full-cone", "restricted", "port-restricted", "symmetric"][*self as usize])
+        f.pad(match self {
+            Self::None => "none",
+            Self::FullCone => "full-cone",
+            Self::Restricted => "restricted",
+            Self::PortRestricted => "port-restricted",
+            Self::Symmetric => "symmetric",
+        })
     }
 }
 
@@ -44,7 +50,10 @@ impl FromStr for RouterKind {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let kind = Self::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(text.trim()));
-        kind.ok_or_else(|| format!("{text:?} is no router; use {}", Self::ALL.map(|kind| kind.to_string()).join(", ")))
+        kind.ok_or_else(|| {
+            let names = Self::ALL.map(|kind| kind.to_string()).join(", ");
+            format!("{text:?} is no router; use {names}")
+        })
     }
 }
 
@@ -71,8 +80,11 @@ pub enum TurnedAway {
 /// ```
 /// use socketlab::link::{Router, RouterKind, TurnedAway};
 ///
-/// let (ann, server, bo) = ("192.168.1.2:7000".parse()?, "203.0.113.9:3478".parse()?, "203.0.113.2:7000".parse()?);
-/// let (mut router, now) = (Router::new(RouterKind::Restricted, "203.0.113.1".parse()?), std::time::Instant::now());
+/// let ann = "192.168.1.2:7000".parse()?;
+/// let server = "203.0.113.9:3478".parse()?;
+/// let bo = "203.0.113.2:7000".parse()?;
+/// let now = std::time::Instant::now();
+/// let mut router = Router::new(RouterKind::Restricted, "203.0.113.1".parse()?);
 /// let public = router.send(ann, server, now);
 /// assert_eq!(router.receive(bo, public, now), Err(TurnedAway::Filtered));
 /// router.send(ann, bo, now);
@@ -99,18 +111,25 @@ impl Router {
             return from;
         }
         self.table.retain(|mapping| now < mapping.last_sent + MAPPING_LASTS);
-        let fits = |it: &Mapping| it.inside == from && (self.kind != RouterKind::Symmetric || it.sent_to == [to]);
-        let index = self.table.iter().position(fits).unwrap_or_else(|| {
-            self.table.push(Mapping { inside: from, port: self.next_port, sent_to: Vec::new(), last_sent: now });
-            self.next_port = self.next_port.checked_add(1).unwrap_or(FIRST_PORT);
-            self.table.len() - 1
-        });
+        let serves_any_destination = self.kind != RouterKind::Symmetric;
+        let fits = |mapping: &Mapping| mapping.inside == from && (serves_any_destination || mapping.sent_to == [to]);
+        let index = match self.table.iter().position(fits) {
+            Some(index) => index,
+            None => self.add_mapping(from, now),
+        };
         let mapping = &mut self.table[index];
         mapping.last_sent = now;
         if !mapping.sent_to.contains(&to) {
             mapping.sent_to.push(to);
         }
         SocketAddr::new(self.public, mapping.port)
+    }
+
+    /// Returns its place in the table.
+    fn add_mapping(&mut self, inside: SocketAddr, now: Instant) -> usize {
+        self.table.push(Mapping { inside, port: self.next_port, sent_to: Vec::new(), last_sent: now });
+        self.next_port = self.next_port.checked_add(1).unwrap_or(FIRST_PORT);
+        self.table.len() - 1
     }
 
     /// A packet comes from outside. Returns whom it is passed on to. It keeps no mapping alive.

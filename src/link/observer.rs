@@ -60,6 +60,19 @@ pub struct WireStats {
     pub reached: Option<SocketAddr>,
 }
 
+impl WireStats {
+    fn count(&mut self, packet: &Packet<'_>) {
+        self.packets += 1;
+        self.ip_bytes += packet.ip_bytes as u64;
+        if packet.fate != Fate::Queued {
+            self.lost += 1;
+        }
+        if packet.fate == Fate::Overflowed {
+            self.overflowed += 1;
+        }
+    }
+}
+
 /// One client of the model wire. Pairs are up, and then down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ClientStats {
@@ -78,7 +91,9 @@ impl ClientStats {
 
     pub(super) fn count(&mut self, packet: &Packet<'_>) {
         self.ip_bytes[packet.direction as usize] += packet.ip_bytes as u64;
-        self.lost[packet.direction as usize] += u64::from(packet.fate != Fate::Queued);
+        if packet.fate != Fate::Queued {
+            self.lost[packet.direction as usize] += 1;
+        }
     }
 }
 
@@ -118,12 +133,7 @@ impl Observer {
     }
 
     pub fn see(&mut self, packet: &Packet<'_>) {
-        let mut stats = self.stats.lock().unwrap();
-        stats.packets += 1;
-        stats.ip_bytes += packet.ip_bytes as u64;
-        stats.lost += u64::from(packet.fate != Fate::Queued);
-        stats.overflowed += u64::from(packet.fate == Fate::Overflowed);
-        drop(stats);
+        self.stats.lock().unwrap().count(packet);
         if let Packet { client_port: conn, direction: dir, len, offset: Some(offset), resent: true, .. } = *packet {
             log::info!(target: "link", conn, proto = "tcp", dir:%, len, offset; "resend");
         }

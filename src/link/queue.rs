@@ -27,6 +27,9 @@ const MIN_BUFFER_BYTES: usize = 8 * 1500;
 const MAX_BYTES: usize = 32 << 20;
 const MIN_PACKET_COST: usize = 128;
 
+/// The jitter's level runs from -1 to 1, so a step of this size can reach any level from any other.
+const JITTER_SPAN: f64 = 2.0;
+
 /// What became of a packet that was pushed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -44,6 +47,12 @@ struct InFlight<T> {
     packet: T,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Pushed {
+    at: Instant,
+    was_lost: bool,
+}
+
 /// The same seed and the same pushes give the same fates.
 #[derive(Debug)]
 pub struct LinkQueue<T> {
@@ -53,8 +62,7 @@ pub struct LinkQueue<T> {
     /// Soonest first.
     in_flight: VecDeque<InFlight<T>>,
     cost_in_flight: usize,
-    /// When the last packet was pushed, and whether it was lost.
-    previous: Option<(Instant, bool)>,
+    previous: Option<Pushed>,
     /// When the last packet is through `rate`, and when it has left both bottlenecks.
     rate_free_at: Option<Instant>,
     departed: Option<Instant>,
@@ -86,7 +94,11 @@ impl<T: Clone> LinkQueue<T> {
 
     pub(crate) fn set_conditions(&mut self, Conditions { spec, playback }: &Conditions) {
         self.set_spec(*spec);
-        if !self.playback.as_ref().zip(playback.as_ref()).is_some_and(|(old, new)| old.is_same_as(new)) {
+        let goes_on = match (&self.playback, playback) {
+            (Some(old), Some(new)) => old.is_same_as(new),
+            _ => false,
+        };
+        if !goes_on {
             self.playback = playback.clone();
         }
     }
@@ -113,19 +125,20 @@ impl<T: Clone> LinkQueue<T> {
         // Every packet takes four draws, so that the seed fixes the nth packet's luck whatever became of the others.
         let [loss_draw, jitter_draw, reorder_draw, duplicate_draw]: [f64; 4] = self.random.random();
         let lost = loss_draw < self.chance_of_loss(now);
-        self.previous = Some((now, lost));
+        self.previous = Some(Pushed { at: now, was_lost: lost });
         if lost {
             return Fate::Lost;
         }
         let cost = ip_bytes.max(MIN_PACKET_COST);
-        let Some(departure) =
-            (self.cost_in_flight + cost <= MAX_BYTES).then(|| self.departure(now, ip_bytes)).flatten()
-        else {
+        if self.cost_in_flight + cost > MAX_BYTES {
             return Fate::Overflowed;
-        };
+        }
+        let Some(departure) = self.departure(now, ip_bytes) else { return Fate::Overflowed };
         let mut due = departure + self.flight_time(departure, jitter_draw);
         // When the delay is turned down, new packets still wait behind the old.
-        due = due.max(self.last_due.unwrap_or(due));
+        if let Some(last_due) = self.last_due {
+            due = due.max(last_due);
+        }
         self.departed = Some(departure);
         self.last_due = Some(due);
         if reorder_draw < self.spec.reorder {
@@ -154,12 +167,15 @@ impl<T: Clone> LinkQueue<T> {
     /// runs have the mean length `burst` and the overall share is `loss`.
     fn chance_of_loss(&self, now: Instant) -> f64 {
         let LinkSpec { loss, burst, .. } = self.spec;
-        let burst_goes_on = loss.max(1.0 - 1.0 / burst);
-        match self.previous.filter(|&(at, _)| now - at < BURST_MEMORY && loss > 0.0 && loss < 1.0) {
-            Some((_, true)) => burst_goes_on,
-            Some((_, false)) => (1.0 - burst_goes_on) * loss / (1.0 - loss),
-            None => loss,
+        let Some(previous) = self.previous else { return loss };
+        let is_recent = now - previous.at < BURST_MEMORY;
+        let is_up_to_chance = loss > 0.0 && loss < 1.0;
+        if !is_recent || !is_up_to_chance {
+            return loss;
         }
+        let burst_goes_on = loss.max(1.0 - 1.0 / burst);
+        let burst_begins = (1.0 - burst_goes_on) * loss / (1.0 - loss);
+        if previous.was_lost { burst_goes_on } else { burst_begins }
     }
 
     /// When a packet is through the bottlenecks, or `None` if the buffer in front of one is full.
@@ -167,27 +183,36 @@ impl<T: Clone> LinkQueue<T> {
         let mut through = now;
         if let Some(rate) = self.spec.rate {
             let start = self.rate_free_at.map_or(now, |free_at| free_at.max(now));
-            if start - now > BUFFER_TIME.max(rate.time_for(MIN_BUFFER_BYTES)) {
+            let longest_wait = BUFFER_TIME.max(rate.time_for(MIN_BUFFER_BYTES));
+            if start - now > longest_wait {
                 return None;
             }
             through = start + rate.time_for(ip_bytes);
         }
         self.rate_free_at = Some(through);
-        self.playback.as_mut().map_or(Some(through), |playback| playback.departure(through, ip_bytes))
+        match &mut self.playback {
+            Some(playback) => playback.departure(through, ip_bytes),
+            None => Some(through),
+        }
     }
 
     /// Jitter wanders, by no more than the time since the last packet, so no packet can overtake another. Drawing it
     /// afresh and then forcing the order would make a busy link slower than a quiet one.
     fn flight_time(&mut self, departure: Instant, draw: f64) -> Duration {
-        if self.spec.jitter.is_zero() {
-            return self.spec.delay;
+        let LinkSpec { delay, jitter, .. } = self.spec;
+        if jitter.is_zero() {
+            return delay;
         }
-        let reach =
-            self.departed.map_or(2.0, |before| (departure - before).div_duration_f64(self.spec.jitter).min(2.0));
+        let reach = match self.departed {
+            Some(before) => (departure - before).div_duration_f64(jitter).min(JITTER_SPAN),
+            None => JITTER_SPAN,
+        };
         let level = self.jitter_level + reach * (2.0 * draw - 1.0);
         // Bouncing off the limits keeps every level equally likely.
         self.jitter_level = if level.abs() > 1.0 { 2.0 * level.signum() - level } else { level };
-        (self.spec.delay + self.spec.jitter.mul_f64(1.0 + self.jitter_level)).saturating_sub(self.spec.jitter)
+        // A `Duration` cannot be negative, so the jitter is added from its lowest point.
+        let above_least = jitter.mul_f64(1.0 + self.jitter_level);
+        (delay + above_least).saturating_sub(jitter)
     }
 
     fn insert(&mut self, packet: InFlight<T>) {

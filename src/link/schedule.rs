@@ -11,7 +11,8 @@ use super::{Change, Direction, LinkSpec, Script, Trace};
 /// ```
 /// use socketlab::link::Link;
 ///
-/// let link = Link { specs: ["delay=80ms".parse()?, "lan".parse()?], script: "2s loss=100%".parse()?, ..Link::default() };
+/// let specs = ["delay=80ms".parse()?, "lan".parse()?];
+/// let link = Link { specs, script: "2s loss=100%".parse()?, ..Link::default() };
 /// assert_eq!(link.to_string(), "up delay=80ms; down delay=1ms; a script");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -52,9 +53,14 @@ impl fmt::Display for Link {
             [up, down] => write!(f, "up {up}; down {down}")?,
         }
         for (direction, trace) in Direction::BOTH.iter().zip(&self.traces) {
-            trace.iter().try_for_each(|trace| write!(f, "; {direction} {trace}"))?;
+            if let Some(trace) = trace {
+                write!(f, "; {direction} {trace}")?;
+            }
         }
-        f.write_str(if self.script.is_empty() { "" } else { "; a script" })
+        if !self.script.is_empty() {
+            f.write_str("; a script")?;
+        }
+        Ok(())
     }
 }
 
@@ -87,7 +93,8 @@ impl Schedule {
             playback: link.traces[way].clone().map(|trace| Playback::new(trace, start)),
         });
         let mut script = link.script.clone();
-        let mut schedule = Self { ways, start, next: script.take_next(), after_that: script };
+        let next = script.take_next();
+        let mut schedule = Self { ways, start, next, after_that: script };
         schedule.advance(start);
         schedule
     }
@@ -97,15 +104,19 @@ impl Schedule {
     }
 
     pub fn apply(&mut self, Change { direction, spec }: Change) {
-        for way in Direction::BOTH.into_iter().filter(|&way| direction.is_none_or(|only| only == way)) {
-            self.ways[way as usize].spec = spec;
+        for way in Direction::BOTH {
+            if direction.is_none_or(|only| only == way) {
+                self.ways[way as usize].spec = spec;
+            }
         }
     }
 
     /// Makes the changes that are due, and returns whether any was.
     pub fn advance(&mut self, now: Instant) -> bool {
         let mut has_changed = false;
-        while let Some((_, change)) = self.next.filter(|&(at, _)| self.start + at <= now) {
+        while let Some((at, change)) = self.next
+            && self.start + at <= now
+        {
             self.apply(change);
             self.next = self.after_that.take_next();
             has_changed = true;

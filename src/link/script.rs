@@ -29,7 +29,8 @@ impl FromStr for Change {
     fn from_str(text: &str) -> Result<Self, SpecError> {
         let (word, rest) = first_word(text);
         let direction = Direction::BOTH.into_iter().find(|way| word.eq_ignore_ascii_case(&way.to_string()));
-        Ok(Self { direction, spec: if direction.is_some() { rest } else { text }.parse()? })
+        let spec = if direction.is_some() { rest } else { text };
+        Ok(Self { direction, spec: spec.parse()? })
     }
 }
 
@@ -65,7 +66,8 @@ impl Script {
         let line = self.text[self.position..].lines().next()?;
         self.position += line.len() + "\n".len();
         let (time, change) = parse_line(line).expect("it was checked when the script was made");
-        Some((if time.is_zero() { time } else { time + self.postponed_by }, change))
+        let time = if time.is_zero() { time } else { time + self.postponed_by };
+        Some((time, change))
     }
 }
 
@@ -87,7 +89,8 @@ impl FromStr for Script {
                 return Err(format!("{time:?} comes after {before:?}; each time counts from the start"));
             }
             before = time;
-            checked.extend([line, "\n"]);
+            checked.push_str(line);
+            checked.push('\n');
             Ok(())
         })?;
         if checked.is_empty() {
@@ -101,7 +104,8 @@ fn parse_line(line: &str) -> Result<(Duration, Change), String> {
     let (time, change) = split_time(line).ok_or_else(|| {
         format!("{line:?} must start with a time of up to 24 hours and its unit, as in 2s, 1500ms or 3min")
     })?;
-    Ok((time, change.parse::<Change>().map_err(|error| error.to_string())?))
+    let change = change.parse::<Change>().map_err(|error| error.to_string())?;
+    Ok((time, change))
 }
 
 fn first_word(text: &str) -> (&str, &str) {
@@ -112,10 +116,13 @@ fn first_word(text: &str) -> (&str, &str) {
 fn split_time(line: &str) -> Option<(Duration, &str)> {
     let (number, after_number) = first_word(line);
     let (unit, after_unit) = first_word(after_number);
-    let time = |text: &str| {
-        let seconds = units::quantity(text, &[("ms", 1e-3), ("s", 1.0), ("min", 60.0)])?;
-        Duration::try_from_secs_f64(seconds).ok().filter(|&time| time <= LATEST)
-    };
-    let apart = time(&format!("{number} {unit}")).map(|time| (time, after_unit));
-    apart.or_else(|| Some((time(number)?, after_number)))
+    if let Some(time) = parse_time(&format!("{number} {unit}")) {
+        return Some((time, after_unit));
+    }
+    Some((parse_time(number)?, after_number))
+}
+
+fn parse_time(text: &str) -> Option<Duration> {
+    let seconds = units::quantity(text, &[("ms", 1e-3), ("s", 1.0), ("min", 60.0)])?;
+    Duration::try_from_secs_f64(seconds).ok().filter(|&time| time <= LATEST)
 }

@@ -1,6 +1,7 @@
 //! What `--link` takes: a preset, `key=value` pairs, or a preset and then pairs that change it.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -17,6 +18,9 @@ pub const PRESETS: [(&str, &str); 6] = [
 ];
 
 const KEYS: &str = "delay=50ms, jitter=5ms, loss=5%, burst=3, duplicate=1%, reorder=1%, rate=1mbit and seed=7";
+
+/// In packets.
+const BURSTS: RangeInclusive<f64> = 1.0..=1000.0;
 
 /// How bad a link is. Every value applies to each direction, so a round trip takes twice `delay`.
 ///
@@ -45,8 +49,16 @@ pub struct LinkSpec {
 impl Default for LinkSpec {
     /// A perfect link.
     fn default() -> Self {
-        let (delay, jitter) = (Duration::ZERO, Duration::ZERO);
-        Self { delay, jitter, loss: 0.0, burst: 1.0, duplicate: 0.0, reorder: 0.0, rate: None, seed: None }
+        Self {
+            delay: Duration::ZERO,
+            jitter: Duration::ZERO,
+            loss: 0.0,
+            burst: 1.0,
+            duplicate: 0.0,
+            reorder: 0.0,
+            rate: None,
+            seed: None,
+        }
     }
 }
 
@@ -84,7 +96,7 @@ impl LinkSpec {
             "duplicate" => self.duplicate = share()?,
             "reorder" => self.reorder = share()?,
             "burst" => {
-                let packets = value.parse().ok().filter(|packets| (1.0..=1000.0).contains(packets));
+                let packets = value.parse().ok().filter(|packets| BURSTS.contains(packets));
                 self.burst = packets.ok_or_else(|| wrong("a number of packets from 1 to 1000, as in 3"))?;
             }
             "rate" => {
@@ -106,18 +118,20 @@ impl FromStr for LinkSpec {
         let mut spec = None;
         let mut keys_seen = Vec::new();
         for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
-            match (part.split_once('='), PRESETS.iter().find(|(name, _)| *name == part)) {
-                (Some((key, value)), _) => {
-                    let key = key.trim();
-                    if keys_seen.contains(&key) {
-                        return Err(SpecError::Repeated(key.to_owned()));
-                    }
-                    keys_seen.push(key);
-                    spec.get_or_insert_with(Self::default).set(key, value.trim())?;
+            if let Some((key, value)) = part.split_once('=') {
+                let key = key.trim();
+                if keys_seen.contains(&key) {
+                    return Err(SpecError::Repeated(key.to_owned()));
                 }
-                (None, Some((_, pairs))) if spec.is_none() => spec = Some(pairs.parse()?),
-                (None, Some(_)) => return Err(SpecError::LatePreset(part.to_owned())),
-                (None, None) => return Err(SpecError::UnknownPart(part.to_owned())),
+                keys_seen.push(key);
+                spec.get_or_insert_with(Self::default).set(key, value.trim())?;
+            } else if let Some((_, pairs)) = PRESETS.iter().find(|(name, _)| *name == part) {
+                if spec.is_some() {
+                    return Err(SpecError::LatePreset(part.to_owned()));
+                }
+                spec = Some(pairs.parse()?);
+            } else {
+                return Err(SpecError::UnknownPart(part.to_owned()));
             }
         }
         spec.ok_or(SpecError::Empty)

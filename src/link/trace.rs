@@ -44,7 +44,8 @@ impl Trace {
 
     /// Chances are numbered on through the repeats.
     fn time_of(&self, chance: u64) -> Duration {
-        let (lap, index) = (chance / self.chances(), chance % self.chances());
+        let lap = chance / self.chances();
+        let index = chance % self.chances();
         Duration::from_millis(lap * self.length_ms() + u64::from(self.0[index as usize]))
     }
 
@@ -52,7 +53,9 @@ impl Trace {
         let ms = time.as_nanos().div_ceil(1_000_000) as u64;
         // A lap's last millisecond is also the next one's first.
         let lap = ms.saturating_sub(1) / self.length_ms();
-        lap * self.chances() + self.0.partition_point(|&at| u64::from(at) < ms - lap * self.length_ms()) as u64
+        let ms_into_lap = ms - lap * self.length_ms();
+        let index = self.0.partition_point(|&at| u64::from(at) < ms_into_lap);
+        lap * self.chances() + index as u64
     }
 }
 
@@ -108,10 +111,12 @@ impl Playback {
     pub fn departure(&mut self, now: Instant, ip_bytes: usize) -> Option<Instant> {
         let unspent_from = self.trace.first_chance_from(now - self.start) * BYTES_A_CHANCE;
         let buffer = (self.trace.chances() * BUFFER_MS / self.trace.length_ms()).max(MIN_BUFFER_CHANCES);
-        if self.spent.saturating_sub(unspent_from) >= buffer * BYTES_A_CHANCE {
+        let queued_bytes = self.spent.saturating_sub(unspent_from);
+        if queued_bytes >= buffer * BYTES_A_CHANCE {
             return None;
         }
         self.spent = self.spent.max(unspent_from) + ip_bytes.max(1) as u64;
-        Some(self.start + self.trace.time_of((self.spent - 1) / BYTES_A_CHANCE))
+        let last_chance = (self.spent - 1) / BYTES_A_CHANCE;
+        Some(self.start + self.trace.time_of(last_chance))
     }
 }

@@ -2,7 +2,11 @@
 
 use std::fmt;
 use std::num::NonZeroU64;
+use std::ops::RangeInclusive;
 use std::time::Duration;
+
+const BITS_PER_SECOND: RangeInclusive<f64> = 1e3..=1e12;
+const LONGEST_NANOS: f64 = 60e9;
 
 /// How fast a link carries bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +39,7 @@ impl BitRate {
     }
 
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let bits = quantity(text, &RATE_UNITS).filter(|bits| (1e3..=1e12).contains(bits))?;
+        let bits = quantity(text, &RATE_UNITS).filter(|bits| BITS_PER_SECOND.contains(bits))?;
         Self::from_bits_per_second(bits.round() as u64)
     }
 }
@@ -51,23 +55,29 @@ impl fmt::Display for BitRate {
 /// Reads a number that is not negative and one of `units`, in any case, and multiplies them. Zero needs no unit.
 pub fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let text = text.trim();
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let unit_start = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+    let (number, unit) = text.split_at(unit_start);
     let number = number.parse::<f64>().ok().filter(|number| number.is_finite())?;
     match units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim())) {
         Some((_, size)) => Some(number * size),
-        None => (number == 0.0 && unit.is_empty()).then_some(0.0),
+        None if number == 0.0 && unit.is_empty() => Some(0.0),
+        None => None,
     }
 }
 
 /// Reads `50ms`, `1.5s` or `250us`, up to a minute.
 pub fn duration(text: &str) -> Option<Duration> {
-    let nanos = quantity(text, &[("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)]).filter(|&nanos| nanos <= 60e9)?;
+    let nanos = quantity(text, &[("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)])?;
+    if nanos > LONGEST_NANOS {
+        return None;
+    }
     Some(Duration::from_nanos(nanos.round() as u64))
 }
 
 /// Reads `5%` as 0.05. A bare `5` is refused, since `0.5` could mean a half or a two-hundredth.
 pub(super) fn share(text: &str) -> Option<f64> {
-    quantity(text, &[("%", 1.0)]).filter(|&percent| percent <= 100.0).map(|percent| round_off(percent) / 100.0)
+    let percent = quantity(text, &[("%", 1.0)]).filter(|&percent| percent <= 100.0)?;
+    Some(round_off(percent) / 100.0)
 }
 
 /// A duration in milliseconds, for people to read.

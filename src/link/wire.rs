@@ -12,7 +12,7 @@ use mio::Registry;
 use super::medium::Medium;
 use super::model::Relay;
 use super::observer::Observer;
-use super::{Change, ClientStats, Link, LinkSpec, Schedule, Tap, WireStats, kernel};
+use super::{Change, ClientStats, Direction, Link, LinkSpec, Schedule, Tap, WireStats, kernel};
 use crate::sys::{Reactor, Waker, earliest, timer_resolution};
 
 /// The longest that dropping a [`Wire`] waits for what is still in flight.
@@ -103,13 +103,22 @@ impl Wire {
     ) -> io::Result<Self> {
         timer_resolution::ask_for_milliseconds();
         let reactor = Reactor::new()?;
-        let (stats, stop_by, waker) = (Arc::default(), Arc::default(), reactor.waker.clone());
-        let (address, medium) = open(reactor.poll.registry(), Observer::new(Arc::clone(&stats), tap))?;
+        let waker = reactor.waker.clone();
+        let stats = Arc::default();
+        let observer = Observer::new(Arc::clone(&stats), tap);
+        let (address, medium) = open(reactor.poll.registry(), observer)?;
         let schedule = Arc::new(Mutex::new(Schedule::new(&spec.into(), Instant::now())));
-        let theirs = (Arc::clone(&schedule), Arc::clone(&medium), Arc::clone(&stop_by));
-        let report = |error| log::error!(target: "link", error:%; "failed");
-        let thread = thread::Builder::new()
-            .spawn(move || carry(reactor, &theirs.0, &theirs.1, &theirs.2).unwrap_or_else(report))?;
+        let stop_by = Arc::new(OnceLock::new());
+        let thread = thread::Builder::new().spawn({
+            let schedule = Arc::clone(&schedule);
+            let medium = Arc::clone(&medium);
+            let stop_by = Arc::clone(&stop_by);
+            move || {
+                if let Err(error) = carry(reactor, &schedule, &medium, &stop_by) {
+                    log::error!(target: "link", error:%; "failed");
+                }
+            }
+        })?;
         Ok(Self { address, schedule, stats, medium, stop_by, waker, thread: Some(thread) })
     }
 
@@ -124,7 +133,7 @@ impl Wire {
 
     /// The link towards the server, as it is now.
     pub fn spec(&self) -> LinkSpec {
-        self.specs()[0]
+        self.specs()[Direction::Up as usize]
     }
 
     /// Up, and then down.
@@ -181,7 +190,9 @@ impl Drop for Wire {
         let linger = if self.specs().iter().any(|spec| spec.loss < 1.0) { LINGER } else { Duration::ZERO };
         self.stop_by.get_or_init(|| Instant::now() + linger);
         self.waker.wake();
-        self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
@@ -191,10 +202,13 @@ fn carry(
     medium: &Mutex<dyn Medium>,
     stop_by: &OnceLock<Instant>,
 ) -> io::Result<()> {
-    let (mut deadline, mut stopping) = (None::<Instant>, None::<Instant>);
+    let mut deadline: Option<Instant> = None;
+    let mut stopping: Option<Instant> = None;
     loop {
         reactor.wait(deadline)?;
-        let (mut schedule, mut medium, now) = (schedule.lock().unwrap(), medium.lock().unwrap(), Instant::now());
+        let mut schedule = schedule.lock().unwrap();
+        let mut medium = medium.lock().unwrap();
+        let now = Instant::now();
         if schedule.advance(now) {
             medium.set_conditions(&schedule.ways);
             log::info!(target: "link", link:% = Link::of(schedule.specs()); "changed");
@@ -202,12 +216,17 @@ fn carry(
         let next_change = schedule.next_change();
         drop(schedule);
         medium.turn(&reactor.ready, now);
-        if stopping.is_some_and(|by| medium.wind_down() || now >= by) {
-            return Ok(());
+        if let Some(by) = stopping {
+            let is_delivered = medium.wind_down();
+            if is_delivered || now >= by {
+                return Ok(());
+            }
         }
         deadline = earliest([medium.next_deadline(), next_change, stopping]);
         // One more poll comes first, so that whatever was sent just before the stop is taken in.
-        if let (None, Some(&by)) = (stopping, stop_by.get()) {
+        if stopping.is_none()
+            && let Some(&by) = stop_by.get()
+        {
             deadline = Some(now);
             stopping = Some(by);
         }

@@ -9,20 +9,27 @@ use std::time::Instant;
 use mio::{Events, Registry};
 use slab::Slab;
 
-use super::headers::{self, Summary};
+use super::headers::{self, Sequence, Summary};
 use super::os::Port;
-use crate::link::medium::{FLOW_IDLE, MAX_FLOWS, Medium, READS_A_TURN, Seeds};
+use crate::link::medium::{FLOW_IDLE, MAX_FLOWS, Medium, READS_A_TURN, SHARED_READS_A_TURN, Seeds};
 use crate::link::observer::Observer;
 use crate::link::{Conditions, Direction, LinkQueue, LinkSpec, Packet};
 use crate::sys::{Timers, TransportKind, earliest};
 
 const ETHERNET_HEADER: usize = 14;
+/// More than the largest frame on a link with 1,500-byte packets.
+const FRAME_BUFFER: usize = 2048;
 
 /// The slot of the queues that belong to no one connection. They carry ICMP, or everything if queues are shared.
 const COMMON: usize = 0;
 
-/// The protocol, the client's port and the server's. Whoever speaks first is the client.
-type Key = (TransportKind, u16, u16);
+/// Names a connection. Whoever speaks first is the client.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    protocol: TransportKind,
+    client_port: u16,
+    server_port: u16,
+}
 
 struct Flow {
     /// `None` for [`COMMON`].
@@ -50,19 +57,30 @@ struct StreamPosition {
     next: Option<(u32, u64)>,
 }
 
+/// Where a segment's data is in its stream.
+#[derive(Clone, Copy)]
+struct Place {
+    offset: u64,
+    resent: bool,
+}
+
 impl StreamPosition {
-    /// The offset of a segment's data, and whether it was sent before.
-    fn place(&mut self, summary: &Summary) -> Option<(u64, bool)> {
-        let (sequence, syn) = summary.sequence?;
-        if syn {
-            self.next = Some((sequence.wrapping_add(1), 0));
+    fn place(&mut self, summary: &Summary) -> Option<Place> {
+        let Sequence { number, is_syn } = summary.sequence?;
+        if is_syn {
+            self.next = Some((number.wrapping_add(1), 0));
         }
-        let (next_sequence, next_offset) = self.next.filter(|_| summary.len > 0)?;
-        let offset = next_offset.checked_add_signed((sequence.wrapping_sub(next_sequence) as i32).into())?;
-        if offset + summary.len as u64 > next_offset {
-            self.next = Some((sequence.wrapping_add(summary.len as u32), offset + summary.len as u64));
+        if summary.len == 0 {
+            return None;
         }
-        Some((offset, offset < next_offset))
+        let (next_number, next_offset) = self.next?;
+        let ahead = number.wrapping_sub(next_number) as i32;
+        let offset = next_offset.checked_add_signed(ahead.into())?;
+        let end = offset + summary.len as u64;
+        if end > next_offset {
+            self.next = Some((number.wrapping_add(summary.len as u32), end));
+        }
+        Some(Place { offset, resent: offset < next_offset })
     }
 }
 
@@ -87,28 +105,42 @@ pub(in crate::link) fn open_medium(
     shared_queues: bool,
     observer: Observer,
 ) -> io::Result<Arc<Mutex<dyn Medium>>> {
-    let (port, mut seeds, mut flows) = (Port::open(registry)?, Seeds::new(spec), Slab::new());
+    let port = Port::open(registry)?;
     let ways = [spec; 2].map(Conditions::from);
+    let mut seeds = Seeds::new(spec);
+    let mut flows = Slab::new();
     flows.insert(Flow::new(None, &ways, seeds.next_pair()));
-    let (reader, slots, timers) = Default::default();
-    let (unread, takes_packets) = (false, true);
-    let mirror =
-        Mirror { port, unread, takes_packets, ways, shared_queues, seeds, reader, flows, slots, timers, observer };
+    let mirror = Mirror {
+        port,
+        unread: false,
+        takes_packets: true,
+        ways,
+        shared_queues,
+        seeds,
+        reader: headers::Reader::default(),
+        flows,
+        slots: HashMap::new(),
+        timers: Timers::default(),
+        observer,
+    };
     Ok(Arc::new(Mutex::new(mirror)))
 }
 
 impl Mirror {
     fn take_in(&mut self, frame: &[u8]) {
-        let (Some(sent), at) = (frame.get(ETHERNET_HEADER..), Instant::now()) else { return };
+        let at = Instant::now();
+        let Some(sent) = frame.get(ETHERNET_HEADER..) else { return };
         let mut turned = frame.to_vec();
         headers::swap_addresses(&mut turned[ETHERNET_HEADER..]);
         let Some(summary) = self.reader.read(sent) else {
             headers::swap_quoted_addresses(&mut turned[ETHERNET_HEADER..]);
             self.flows[COMMON].queues[Direction::Down as usize].push(at, sent.len(), turned);
-            return self.set_alarm(COMMON);
+            self.set_alarm(COMMON);
+            return;
         };
-        let Some((slot, direction, (protocol, client_port, server_port))) = self.flow_of(&summary) else {
-            return self.observer.missed(1);
+        let Some((slot, direction, key)) = self.flow_of(&summary) else {
+            self.observer.missed(1);
+            return;
         };
         self.flows[slot].last_heard = at;
         let place = self.flows[slot].streams[direction as usize].place(&summary);
@@ -117,40 +149,44 @@ impl Mirror {
         self.set_alarm(carrier);
         self.observer.see(&Packet {
             at,
-            protocol,
-            client_port,
-            server_port,
+            protocol: key.protocol,
+            client_port: key.client_port,
+            server_port: key.server_port,
             direction,
             fate,
             ip_bytes: sent.len(),
             len: summary.len,
-            offset: place.map(|(offset, _)| offset),
-            resent: place.is_some_and(|(_, resent)| resent),
+            offset: place.map(|place| place.offset),
+            resent: place.is_some_and(|place| place.resent),
             preview: summary.preview(),
             captured: Some(if direction == Direction::Up { &turned[ETHERNET_HEADER..] } else { sent }),
         });
     }
 
     fn flow_of(&mut self, summary: &Summary) -> Option<(usize, Direction, Key)> {
-        let up = (summary.protocol, summary.source_port, summary.destination_port);
-        let down = (summary.protocol, summary.destination_port, summary.source_port);
+        let Summary { protocol, source_port, destination_port, .. } = *summary;
+        let up = Key { protocol, client_port: source_port, server_port: destination_port };
+        let down = Key { protocol, client_port: destination_port, server_port: source_port };
         for (direction, key) in [(Direction::Up, up), (Direction::Down, down)] {
             if let Some(&slot) = self.slots.get(&key) {
                 return Some((slot, direction, key));
             }
         }
-        (self.flows.len() < MAX_FLOWS).then(|| {
-            let slot = self.flows.insert(Flow::new(Some(up), &self.ways, self.seeds.next_pair()));
-            self.slots.insert(up, slot);
-            self.set_alarm(slot);
-            (slot, Direction::Up, up)
-        })
+        if self.flows.len() >= MAX_FLOWS {
+            return None;
+        }
+        let slot = self.flows.insert(Flow::new(Some(up), &self.ways, self.seeds.next_pair()));
+        self.slots.insert(up, slot);
+        self.set_alarm(slot);
+        Some((slot, Direction::Up, up))
     }
 
     fn set_alarm(&mut self, slot: usize) {
         let flow = &self.flows[slot];
-        if let Some(at) = flow.next_arrival().or(flow.key.map(|_| flow.last_heard + FLOW_IDLE)) {
+        if let Some(at) = flow.next_arrival() {
             self.timers.ring_by(slot, at);
+        } else if flow.key.is_some() {
+            self.timers.ring_by(slot, flow.last_heard + FLOW_IDLE);
         }
     }
 
@@ -163,22 +199,24 @@ impl Mirror {
                 }
             }
         }
-        match flow.key.filter(|_| flow.next_arrival().is_none() && now >= flow.last_heard + FLOW_IDLE) {
-            Some(key) => {
-                self.slots.remove(&key);
-                self.flows.remove(slot);
-            }
-            None => self.set_alarm(slot),
+        let is_idle = flow.next_arrival().is_none() && now >= flow.last_heard + FLOW_IDLE;
+        if is_idle && let Some(key) = flow.key {
+            self.slots.remove(&key);
+            self.flows.remove(slot);
+        } else {
+            self.set_alarm(slot);
         }
     }
 }
 
 impl Medium for Mirror {
     fn turn(&mut self, ready: &Events, _now: Instant) {
-        self.unread |= !ready.is_empty();
-        let (mut frame, mut frames_read) = ([0; 2048], 0);
-        // This one socket carries every connection, so it gets a larger share of the turn.
-        while self.unread && frames_read < 16 * READS_A_TURN {
+        if !ready.is_empty() {
+            self.unread = true;
+        }
+        let mut frame = [0; FRAME_BUFFER];
+        let mut frames_read = 0;
+        while self.unread && frames_read < SHARED_READS_A_TURN {
             match self.port.read(&mut frame) {
                 Ok(length) if self.takes_packets => self.take_in(&frame[..length]),
                 Ok(_) => {}
@@ -203,7 +241,9 @@ impl Medium for Mirror {
     fn set_conditions(&mut self, ways: &[Conditions; 2]) {
         self.ways = ways.clone();
         for (_, flow) in &mut self.flows {
-            flow.queues.iter_mut().zip(ways).for_each(|(queue, way)| queue.set_conditions(way));
+            for (queue, way) in flow.queues.iter_mut().zip(ways) {
+                queue.set_conditions(way);
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use std::io::{self, Read};
 
 use socket2::{Domain, Protocol, Socket, Type};
 
-use super::SERVER_IP;
+use super::network::SERVER_IP;
 
 /// The end of the veth pair that has the address, and the end that the wire reads.
 pub const INNER_NAME: &CStr = c"lab0";
@@ -25,6 +25,9 @@ const LOOPBACK_INDEX: u32 = 1;
 
 const VETH_INFO_PEER: u16 = 1;
 const MESSAGE_HEADER: usize = 16;
+const ATTRIBUTE_HEADER: u16 = 4;
+const ALIGNMENT: usize = 4;
+const PREFIX_BITS: u8 = 24;
 
 pub fn build_network() -> io::Result<()> {
     let socket = Socket::new(Domain::from(libc::AF_NETLINK), Type::RAW, Some(Protocol::from(libc::NETLINK_ROUTE)))?;
@@ -47,13 +50,10 @@ pub fn build_network() -> io::Result<()> {
     }
 
     // ip address add 192.0.2.1/24 dev lab0
-    let family_prefix_flags_scope = [libc::AF_INET as u8, 24, 0, 0];
+    let family_prefix_flags_scope = [libc::AF_INET as u8, PREFIX_BITS, 0, 0];
     let address = attribute(libc::IFA_LOCAL, &SERVER_IP.octets());
-    request(
-        &socket,
-        libc::RTM_NEWADDR,
-        &[&family_prefix_flags_scope[..], &INNER_INDEX.to_ne_bytes(), &address].concat(),
-    )
+    let body = [&family_prefix_flags_scope[..], &INNER_INDEX.to_ne_bytes(), &address].concat();
+    request(&socket, libc::RTM_NEWADDR, &body)
 }
 
 /// An `ifinfomsg` that turns `flags` on: family and type, index, flags, and which flags to change.
@@ -62,15 +62,18 @@ fn device(index: u32, flags: libc::c_int) -> Vec<u8> {
 }
 
 fn attribute(kind: u16, value: &[u8]) -> Vec<u8> {
-    let mut bytes = [&(4 + value.len() as u16).to_ne_bytes(), &kind.to_ne_bytes(), value].concat();
-    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    let length = ATTRIBUTE_HEADER + value.len() as u16;
+    let mut bytes = [&length.to_ne_bytes(), &kind.to_ne_bytes(), value].concat();
+    bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
     bytes
 }
 
 fn request(mut socket: &Socket, kind: u16, body: &[u8]) -> io::Result<()> {
     let length = (MESSAGE_HEADER + body.len()) as u32;
     let flags = (libc::NLM_F_REQUEST | libc::NLM_F_ACK | libc::NLM_F_CREATE) as u16;
-    socket.send(&[&length.to_ne_bytes()[..], &kind.to_ne_bytes(), &flags.to_ne_bytes(), &[0; 8], body].concat())?;
+    let sequence_and_port = [0; 8];
+    let message = [&length.to_ne_bytes()[..], &kind.to_ne_bytes(), &flags.to_ne_bytes(), &sequence_and_port, body];
+    socket.send(&message.concat())?;
     // The answer's body starts with zero, or with an error number negated. The rest only repeats the request.
     let mut answer = [0; MESSAGE_HEADER + 4];
     socket.read_exact(&mut answer)?;

@@ -19,6 +19,9 @@ const RIGHTS_REFUSED: &str = "On Ubuntu, give this program an AppArmor profile w
     `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, add `--cap-add NET_ADMIN`.";
 const NO_VETH: &str = "Load the driver with `sudo modprobe veth`.";
 
+/// Room for a burst from every connection while the wire's thread is busy.
+const RECEIVE_BUFFER: usize = 16 << 20;
+
 /// Whether the private network is there and no wire has it. Two wires would each carry every packet.
 static VACANT: Mutex<bool> = Mutex::new(false);
 
@@ -38,8 +41,9 @@ pub fn enter() -> Result<(), Unavailable> {
             "Call `start_up` or `enter` first in `main`.",
         ));
     }
-    // SAFETY: these take no pointers, and the first two cannot fail.
-    let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
+    // SAFETY: these three take no pointers, and the first two cannot fail.
+    let user = unsafe { libc::geteuid() };
+    let group = unsafe { libc::getegid() };
     let unshare = |flags| check(unsafe { libc::unshare(flags) });
     let refused =
         |error| Unavailable::new(format!("the system refuses rights in a namespace: {error}"), RIGHTS_REFUSED);
@@ -55,7 +59,8 @@ pub fn enter() -> Result<(), Unavailable> {
         fs::write("/proc/self/uid_map", format!("{user} {user} 1")).map_err(refused)?;
         fs::write("/proc/self/gid_map", format!("{group} {group} 1")).map_err(refused)?;
     }
-    netlink::build_network().and_then(|()| compute_checksums_in_software()).map_err(|error| match error.kind() {
+    let built = netlink::build_network().and_then(|()| compute_checksums_in_software());
+    built.map_err(|error| match error.kind() {
         io::ErrorKind::PermissionDenied => refused(error),
         io::ErrorKind::Unsupported => Unavailable::new("this kernel has no veth devices", NO_VETH),
         _ => Unavailable::unexpected("setting up the private network", error),
@@ -109,14 +114,15 @@ impl Port {
         }
         let socket = Socket::new(Domain::PACKET, Type::RAW, None)?;
         socket.set_nonblocking(true)?;
-        socket.set_recv_buffer_size(16 << 20)?;
+        socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
         // SAFETY: `sockaddr_ll` is plain data, for which zeroes are valid.
         let mut address: libc::sockaddr_ll = unsafe { mem::zeroed() };
         address.sll_family = libc::AF_PACKET as _;
         // Asking for IPv4 alone also keeps out IPv6's chatter, and the frames that this socket writes.
         address.sll_protocol = (libc::ETH_P_IP as u16).to_be();
         address.sll_ifindex = netlink::OUTER_INDEX as _;
-        let (fd, on) = (socket.as_raw_fd(), 1 as libc::c_int);
+        let fd = socket.as_raw_fd();
+        let on: libc::c_int = 1;
         // SAFETY: each pointer is to a live value of the size given with it.
         unsafe {
             check(libc::bind(fd, (&raw const address).cast(), size_of_val(&address) as _))?;
@@ -140,7 +146,8 @@ impl Port {
     /// How many frames found the socket's buffer full since the last call. Nothing else reports them.
     pub fn take_overflow_count(&self) -> u64 {
         let mut counts = libc::tpacket_stats { tp_packets: 0, tp_drops: 0 };
-        let (fd, mut size) = (self.0.as_raw_fd(), size_of_val(&counts) as libc::socklen_t);
+        let fd = self.0.as_raw_fd();
+        let mut size = size_of_val(&counts) as libc::socklen_t;
         // SAFETY: the kernel writes at most `size` bytes to `counts`. If it fails, the count stays zero.
         unsafe { libc::getsockopt(fd, libc::SOL_PACKET, libc::PACKET_STATISTICS, (&raw mut counts).cast(), &mut size) };
         counts.tp_drops.into()

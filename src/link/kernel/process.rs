@@ -14,11 +14,15 @@ use crate::link::{LinkSpec, Wire};
 const RUN_MARK: &str = "SOCKETLAB_KERNEL_CHILD";
 const PROBE_MARK: &str = "SOCKETLAB_KERNEL_PROBE";
 
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+
 static ENTERED: AtomicBool = AtomicBool::new(false);
 
 /// Leaves the real network for a private one, for good. Call it before any thread starts.
 pub fn enter() -> Result<(), Unavailable> {
-    os::enter().inspect(|()| ENTERED.store(true, Ordering::Relaxed))
+    os::enter()?;
+    ENTERED.store(true, Ordering::Relaxed);
+    Ok(())
 }
 
 /// Whether this process is inside the private network.
@@ -31,14 +35,17 @@ pub fn has_entered() -> bool {
 pub fn start_up() -> Result<bool, Unavailable> {
     let marked = |mark| env::var(mark).is_ok_and(|parent| os::is_parent(&parent));
     if marked(PROBE_MARK) {
-        let result =
-            enter().and_then(|()| pass_one_packet().map_err(|error| Unavailable::unexpected("a test packet", error)));
-        if let Err(Unavailable { cause, remedy }) = &result {
+        if let Err(Unavailable { cause, remedy }) = trial() {
             println!("{cause}\n{remedy}");
+            process::exit(1);
         }
-        process::exit(i32::from(result.is_err()));
+        process::exit(0);
     }
-    if marked(RUN_MARK) { enter().map(|()| true) } else { Ok(false) }
+    if !marked(RUN_MARK) {
+        return Ok(false);
+    }
+    enter()?;
+    Ok(true)
 }
 
 /// Finds out whether the kernel wire works here. Only a trial can tell: some systems grant the namespace, and then
@@ -48,8 +55,10 @@ pub fn probe() -> Result<(), Unavailable> {
     let output = marked_command(PROBE_MARK)
         .and_then(|mut command| command.stdin(Stdio::null()).output())
         .map_err(|error| Unavailable::unexpected("starting a child process", error))?;
+    if output.status.success() {
+        return Ok(());
+    }
     match String::from_utf8_lossy(&output.stdout).trim().split_once('\n') {
-        _ if output.status.success() => Ok(()),
         Some((cause, remedy)) => Err(Unavailable::new(cause, remedy)),
         None => Err(Unavailable::unexpected("the trial in a child process", output.status)),
     }
@@ -70,10 +79,16 @@ fn marked_command(mark: &str) -> io::Result<Command> {
     Ok(command)
 }
 
+fn trial() -> Result<(), Unavailable> {
+    enter()?;
+    pass_one_packet().map_err(|error| Unavailable::unexpected("a test packet", error))
+}
+
 fn pass_one_packet() -> io::Result<()> {
     let _wire = Wire::kernel(LinkSpec::default())?;
     let socket = UdpSocket::bind((SERVER_IP, 0))?;
-    socket.set_read_timeout(Some(Duration::from_secs(5)))?;
+    socket.set_read_timeout(Some(PROBE_TIMEOUT))?;
     socket.send_to(b"probe", (CLIENT_TARGET_IP, socket.local_addr()?.port()))?;
-    socket.recv(&mut [0; 8]).map(drop)
+    socket.recv(&mut [0; 8])?;
+    Ok(())
 }

@@ -48,15 +48,18 @@ impl DatagramFlow {
         if !shared.takes_datagrams {
             return;
         }
-        let (at, ip_bytes, datagram) = (Instant::now(), IP_AND_UDP_HEADERS + len, &shared.buffer[..len]);
+        let at = Instant::now();
+        let ip_bytes = IP_AND_UDP_HEADERS + len;
+        let datagram = &shared.buffer[..len];
         self.last_heard = at;
+        let fate = self.queues[direction as usize].push(at, ip_bytes, datagram.to_vec());
         let packet = Packet {
             at,
             protocol: TransportKind::Udp,
             client_port: self.client.address.port(),
             server_port: shared.servers[0].port(),
             direction,
-            fate: self.queues[direction as usize].push(at, ip_bytes, datagram.to_vec()),
+            fate,
             ip_bytes,
             len,
             offset: None,
@@ -106,7 +109,9 @@ impl DatagramFlow {
     }
 
     pub fn set_conditions(&mut self, ways: &[Conditions; 2]) {
-        self.queues.iter_mut().zip(ways).for_each(|(queue, way)| queue.set_conditions(way));
+        for (queue, way) in self.queues.iter_mut().zip(ways) {
+            queue.set_conditions(way);
+        }
     }
 
     pub fn stats(&self) -> ClientStats {
@@ -127,15 +132,16 @@ mod tests {
 
     #[test]
     fn a_silent_flow_expires_at_its_deadline() {
-        let (poll, front) = (mio::Poll::new().unwrap(), open_udp("127.0.0.1:0".parse().unwrap()).unwrap());
+        let poll = mio::Poll::new().unwrap();
+        let front = open_udp("127.0.0.1:0".parse().unwrap()).unwrap();
         let to = front.local_addr().unwrap();
         let front = crate::sys::DatagramSocket::new(front).unwrap();
         let observer = Observer::new(Default::default(), None);
         let registry = poll.registry().try_clone().unwrap();
         let mut shared =
             Shared { front, servers: vec![to], registry, observer, buffer: Vec::new(), takes_datagrams: true };
-        let mut flow =
-            DatagramFlow::open(to, &[LinkSpec::default(); 2].map(Conditions::from), [0, 1], Token(0), &shared).unwrap();
+        let ways = [LinkSpec::default(); 2].map(Conditions::from);
+        let mut flow = DatagramFlow::open(to, &ways, [0, 1], Token(0), &shared).unwrap();
         assert!(flow.serve(flow.next_deadline() - FLOW_IDLE / 100, &mut shared));
         assert!(!flow.serve(flow.next_deadline(), &mut shared));
     }

@@ -4,6 +4,7 @@
 //! the client's, and why the log has a `forward` line to tie the two together.
 
 mod datagrams;
+mod pipe;
 mod shared;
 mod streams;
 mod upstream;
@@ -13,11 +14,12 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Instant;
 
-use mio::net::TcpListener;
+use mio::event::Event;
+use mio::net::{TcpListener, TcpStream};
 use mio::{Events, Interest, Registry, Token};
 use slab::Slab;
 
-use super::medium::{MAX_FLOWS, Medium, READS_A_TURN, Seeds};
+use super::medium::{MAX_FLOWS, Medium, SHARED_READS_A_TURN, Seeds};
 use super::observer::Observer;
 use super::{ClientStats, Conditions, Direction, LinkSpec, StreamModel};
 use crate::sys::{Batch, DatagramSocket, Path, Timers, TransportKind, earliest, socket};
@@ -25,9 +27,14 @@ use datagrams::DatagramFlow;
 use shared::Shared;
 use streams::StreamFlow;
 
-/// A flow has the two tokens from twice its slot on, so these two come from the other end of the range.
+/// A TCP flow has two sockets.
+const TOKENS_A_FLOW: usize = 2;
+/// The flows' tokens count up from 0, so these two come from the other end of the range.
 const LISTENER: Token = Token(usize::MAX - 1);
 const FRONT: Token = Token(usize::MAX - 2);
+
+/// Enough for the largest datagram.
+const BUFFER_BYTES: usize = 1 << 16;
 
 enum Flow {
     Stream(Box<StreamFlow>),
@@ -78,11 +85,18 @@ impl Relay {
         }
         registry.register(&mut listener, LISTENER, Interest::READABLE)?;
         registry.register(&mut front, FRONT, Interest::READABLE)?;
-        let (front, servers, registry) = (DatagramSocket::new(front)?, servers.to_vec(), registry.try_clone()?);
+        let shared = Shared {
+            front: DatagramSocket::new(front)?,
+            servers: servers.to_vec(),
+            registry: registry.try_clone()?,
+            observer,
+            buffer: vec![0; BUFFER_BYTES],
+            takes_datagrams: true,
+        };
         Ok(Self {
             address,
             listener,
-            shared: Shared { front, servers, registry, observer, buffer: vec![0; 1 << 16], takes_datagrams: true },
+            shared,
             ways: [spec; 2].map(Conditions::from),
             nagle: [nagle; 2],
             seeds: Seeds::new(spec),
@@ -102,29 +116,39 @@ impl Relay {
     fn accept(&mut self, now: Instant) {
         self.accept_at = loop {
             match self.listener.accept() {
-                Ok((stream, client)) => {
-                    let client = socket::canonical(client);
-                    let slot = self.admit(TransportKind::Tcp, client, |relay, token| {
-                        let seeds = relay.seeds.next_pair();
-                        let models = [0, 1].map(|way| {
-                            let model = StreamModel::under(&relay.ways[way], &relay.ways[1 - way], seeds[way]);
-                            model.with_nagle(relay.nagle[way]).recording()
-                        });
-                        Ok(Flow::Stream(StreamFlow::open(stream, client, models, token, &mut relay.shared)?.into()))
-                    });
-                    slot.into_iter().for_each(|slot| self.timers.ring_by(slot, now));
-                }
+                Ok((stream, client)) => self.admit_tcp(stream, socket::canonical(client), now),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break None,
                 Err(_) => break Some(now + socket::ACCEPT_RETRY),
             }
         };
     }
 
+    fn admit_tcp(&mut self, stream: TcpStream, client: SocketAddr, now: Instant) {
+        let slot = self.admit(TransportKind::Tcp, client, |relay, token| {
+            let models = relay.new_stream_models();
+            let flow = StreamFlow::open(stream, client, models, token, &mut relay.shared)?;
+            Ok(Flow::Stream(Box::new(flow)))
+        });
+        if let Some(slot) = slot {
+            self.timers.ring_by(slot, now);
+        }
+    }
+
+    fn new_stream_models(&mut self) -> [StreamModel; 2] {
+        let seeds = self.seeds.next_pair();
+        Direction::BOTH.map(|direction| {
+            let way = direction as usize;
+            let way_back = direction.reversed() as usize;
+            let model = StreamModel::under(&self.ways[way], &self.ways[way_back], seeds[way]);
+            model.with_nagle(self.nagle[way]).recording()
+        })
+    }
+
     fn receive(&mut self, now: Instant) {
-        let (mut batch, mut count) = (std::mem::take(&mut self.batch), 0);
+        let mut batch = std::mem::take(&mut self.batch);
+        let mut count = 0;
         self.receive_at = Some(now);
-        // This one socket carries every client, so it gets a larger share of the turn.
-        while self.receive_at.is_some() && count < 16 * READS_A_TURN {
+        while self.receive_at.is_some() && count < SHARED_READS_A_TURN {
             match self.shared.front.recv(&mut batch) {
                 Ok(()) => {
                     for (path, datagram) in batch.datagrams() {
@@ -141,22 +165,27 @@ impl Relay {
     }
 
     fn take_in(&mut self, path: Path, datagram: &[u8]) {
-        let slot = self.udp_clients.get(&path.remote).copied().or_else(|| self.admit_udp(path.remote));
-        match slot.map(|slot| (slot, &mut self.flows[slot])) {
-            Some((slot, Flow::Datagram(flow))) => {
-                flow.called = path.local;
-                self.shared.buffer[..datagram.len()].copy_from_slice(datagram);
-                flow.take_in(Direction::Up, datagram.len(), &mut self.shared);
-                self.timers.ring_by(slot, flow.next_deadline());
-            }
-            _ => self.shared.observer.missed(1),
+        let slot = match self.udp_clients.get(&path.remote) {
+            Some(&slot) => Some(slot),
+            None => self.admit_udp(path.remote),
+        };
+        if let Some(slot) = slot
+            && let Flow::Datagram(flow) = &mut self.flows[slot]
+        {
+            flow.called = path.local;
+            self.shared.buffer[..datagram.len()].copy_from_slice(datagram);
+            flow.take_in(Direction::Up, datagram.len(), &mut self.shared);
+            self.timers.ring_by(slot, flow.next_deadline());
+        } else {
+            self.shared.observer.missed(1);
         }
     }
 
     fn admit_udp(&mut self, client: SocketAddr) -> Option<usize> {
         let slot = self.admit(TransportKind::Udp, client, |relay, token| {
             let seeds = relay.seeds.next_pair();
-            Ok(Flow::Datagram(DatagramFlow::open(client, &relay.ways, seeds, token, &relay.shared)?.into()))
+            let flow = DatagramFlow::open(client, &relay.ways, seeds, token, &relay.shared)?;
+            Ok(Flow::Datagram(Box::new(flow)))
         })?;
         self.udp_clients.insert(client, slot);
         Some(slot)
@@ -169,14 +198,26 @@ impl Relay {
         client: SocketAddr,
         open: impl FnOnce(&mut Self, Token) -> io::Result<Flow>,
     ) -> Option<usize> {
-        let (conn, token) = (client.port(), Token(2 * self.flows.vacant_key()));
-        match if self.flows.len() < MAX_FLOWS { open(self, token) } else { Err(io::Error::other("too many clients")) } {
+        let token = Token(TOKENS_A_FLOW * self.flows.vacant_key());
+        let has_room = self.flows.len() < MAX_FLOWS;
+        let opened = if has_room { open(self, token) } else { Err(io::Error::other("too many clients")) };
+        match opened {
             Ok(flow) => Some(self.flows.insert(flow)),
             Err(error) => {
-                log::warn!(target: "link", conn, proto:%, error:%; "refused");
+                log::warn!(target: "link", conn = client.port(), proto:%, error:%; "refused");
                 None
             }
         }
+    }
+
+    fn note_readiness(&mut self, event: &Event, now: Instant) {
+        let slot = event.token().0 / TOKENS_A_FLOW;
+        match self.flows.get_mut(slot) {
+            Some(Flow::Stream(flow)) => flow.note_readiness(event),
+            Some(Flow::Datagram(flow)) => flow.readable = true,
+            None => return,
+        }
+        self.timers.ring_by(slot, now);
     }
 
     fn serve(&mut self, slot: usize, now: Instant) {
@@ -198,17 +239,10 @@ impl Relay {
 impl Medium for Relay {
     fn turn(&mut self, ready: &Events, now: Instant) {
         for event in ready {
-            match (event.token(), self.flows.get_mut(event.token().0 / 2)) {
-                (LISTENER, _) => self.accept_at = Some(now),
-                (FRONT, _) => self.receive_at = Some(now),
-                (Token(token), Some(flow)) => {
-                    match flow {
-                        Flow::Stream(flow) => flow.note_readiness(event),
-                        Flow::Datagram(flow) => flow.readable = true,
-                    }
-                    self.timers.ring_by(token / 2, now);
-                }
-                (_, None) => {}
+            match event.token() {
+                LISTENER => self.accept_at = Some(now),
+                FRONT => self.receive_at = Some(now),
+                _ => self.note_readiness(event, now),
             }
         }
         if self.accept_at.is_some_and(|at| at <= now) {

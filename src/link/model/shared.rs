@@ -10,6 +10,9 @@ use socket2::SockRef;
 use crate::link::observer::Observer;
 use crate::sys::{DatagramSocket, TransportKind, socket};
 
+/// macOS refuses to send a datagram that is larger than the send buffer, which starts at 9 KiB.
+const SEND_BUFFER: usize = 1 << 20;
+
 pub struct Shared {
     /// The UDP socket that clients send to.
     pub front: DatagramSocket,
@@ -26,16 +29,16 @@ impl Shared {
     /// Returns which address that was.
     pub fn try_servers<T>(&self, first: usize, open: impl Fn(SocketAddr) -> io::Result<T>) -> io::Result<(usize, T)> {
         match open(self.servers[first]) {
+            Ok(opened) => Ok((first, opened)),
             Err(_) if first + 1 < self.servers.len() => self.try_servers(first + 1, open),
-            opened => Ok((first, opened?)),
+            Err(error) => Err(error),
         }
     }
 }
 
 pub fn open_udp(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = socket::udp_socket(address)?;
-    // macOS refuses to send a datagram that is larger than the send buffer, which starts at 9 KiB.
-    let _ = SockRef::from(&socket).set_send_buffer_size(1 << 20);
+    let _ = SockRef::from(&socket).set_send_buffer_size(SEND_BUFFER);
     Ok(socket)
 }
 

@@ -35,7 +35,8 @@ struct Kept {
 impl Upstream {
     pub fn open(client: &ClientStats, token: Token, shared: &Shared) -> io::Result<Self> {
         let (server, socket) = connect(0, client, token, shared)?;
-        Ok(Self { socket, token, server, unanswered: (shared.servers.len() > 1).then(VecDeque::new), refusals: 0 })
+        let unanswered = if shared.servers.len() > 1 { Some(VecDeque::new()) } else { None };
+        Ok(Self { socket, token, server, unanswered, refusals: 0 })
     }
 
     pub fn send(&mut self, datagram: &[u8], client: &ClientStats, shared: &mut Shared) -> io::Result<()> {
@@ -63,7 +64,8 @@ impl Upstream {
         match &received {
             Ok(_) => {
                 self.refusals = 0;
-                if self.unanswered.take().is_some() {
+                if self.unanswered.is_some() {
+                    self.unanswered = None;
                     shared.observer.reached(shared.servers[self.server]);
                 }
             }
@@ -81,17 +83,25 @@ impl Upstream {
             shared.observer.refused(client, shared.servers[self.server], &ErrorKind::ConnectionRefused.into());
         }
         let Some(unanswered) = &mut self.unanswered else { return };
-        unanswered.iter_mut().for_each(|kept| kept.refusals += 1);
+        for kept in unanswered.iter_mut() {
+            kept.refusals += 1;
+        }
         unanswered.retain(|kept| kept.refusals < addresses);
         let next = connect((self.server + 1) % addresses, client, self.token, shared);
         if let Ok(connected) = next.or_else(|_| connect(0, client, self.token, shared)) {
             (self.server, self.socket) = connected;
         }
-        let resent = unanswered.iter().try_for_each(|kept| self.socket.send(&kept.datagram).map(drop));
-        if resent.is_err_and(|error| is_refusal(&error)) {
+        if resend(&self.socket, unanswered).is_err_and(|error| is_refusal(&error)) {
             self.on_refused(client, shared);
         }
     }
+}
+
+fn resend(socket: &UdpSocket, unanswered: &VecDeque<Kept>) -> io::Result<()> {
+    for kept in unanswered {
+        socket.send(&kept.datagram)?;
+    }
+    Ok(())
 }
 
 fn is_refusal(error: &io::Error) -> bool {
@@ -101,7 +111,8 @@ fn is_refusal(error: &io::Error) -> bool {
 fn connect(first: usize, client: &ClientStats, token: Token, shared: &Shared) -> io::Result<(usize, UdpSocket)> {
     let (server, mut outgoing) = shared.try_servers(first, |to| {
         let outgoing = open_udp(socket::client_address(to))?;
-        outgoing.connect(to).map(|()| outgoing)
+        outgoing.connect(to)?;
+        Ok(outgoing)
     })?;
     shared.registry.register(&mut outgoing, token, Interest::READABLE)?;
     log_forward(TransportKind::Udp, client.address.port(), outgoing.local_addr()?);

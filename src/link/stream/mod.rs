@@ -124,7 +124,8 @@ impl StreamModel {
     /// Appends the bytes that have arrived by `now`, in order.
     pub fn read(&mut self, now: Instant, out: &mut Vec<u8>) {
         self.catch_up(now);
-        let (readable, (front, back)) = (self.readable(), self.buffer.as_slices());
+        let readable = self.readable();
+        let (front, back) = self.buffer.as_slices();
         out.extend_from_slice(&front[..readable.min(front.len())]);
         out.extend_from_slice(&back[..readable.saturating_sub(front.len())]);
         self.buffer.drain(..readable);
@@ -141,7 +142,8 @@ impl StreamModel {
     }
 
     fn readable(&self) -> usize {
-        self.buffer.len() - (self.sender.written - self.in_order) as usize
+        let still_to_arrive = (self.sender.written - self.in_order) as usize;
+        self.buffer.len() - still_to_arrive
     }
 
     fn next_step(&self) -> Option<Instant> {
@@ -170,15 +172,18 @@ impl StreamModel {
             self.send_ack(now, HEADERS);
         }
         while let Some(arrivals) = self.acks.pop(now) {
-            let news = self.unreported.len().saturating_sub((self.arrivals - arrivals) as usize);
+            let arrived_since = (self.arrivals - arrivals) as usize;
+            let news = self.unreported.len().saturating_sub(arrived_since);
             for segment in self.unreported.drain(..news) {
                 self.sender.acknowledge(now, &segment);
             }
         }
         self.sender.run_timers(now);
         while let Some(segment) = self.sender.next_segment(now) {
-            let (offset, len) = (segment.bytes.start, (segment.bytes.end - segment.bytes.start) as usize);
-            let (ip_bytes, resent) = (HEADERS + len, segment.resent);
+            let offset = segment.bytes.start;
+            let len = segment.data_bytes() as usize;
+            let ip_bytes = HEADERS + len;
+            let resent = segment.resent;
             let fate = self.segments.push(now, ip_bytes, segment);
             self.note(Transmission { at: now, offset, len, ip_bytes, resent, fate });
         }
@@ -186,7 +191,7 @@ impl StreamModel {
 
     fn arrive(&mut self, now: Instant, segment: Segment) {
         let expected = segment.bytes.start == self.in_order && self.behind_gap.is_empty();
-        let full = segment.bytes.end - segment.bytes.start == MAX_SEGMENT;
+        let full = segment.data_bytes() == MAX_SEGMENT;
         if segment.bytes.start >= self.in_order {
             self.behind_gap.insert(segment.bytes.start, segment.bytes.end);
         }
@@ -206,7 +211,8 @@ impl StreamModel {
     fn send_ack(&mut self, now: Instant, ip_bytes: usize) -> Fate {
         let fate = self.acks.push(now, ip_bytes, self.arrivals);
         // With the cable pulled, repeating would only keep the caller awake.
-        self.repeat_ack_at = (fate != Fate::Queued && self.acks.spec().loss < 1.0).then(|| now + ACK_REPEAT);
+        let is_worth_repeating = fate != Fate::Queued && self.acks.spec().loss < 1.0;
+        self.repeat_ack_at = if is_worth_repeating { Some(now + ACK_REPEAT) } else { None };
         fate
     }
 

@@ -8,10 +8,14 @@ use std::time::{Duration, Instant};
 const INITIAL: f64 = 10.0;
 /// What is left of the window after a loss.
 const CUT: f64 = 0.7;
+/// A loss leaves at least this many segments. Only a timeout leaves fewer.
+const LEAST_AFTER_CUT: f64 = 2.0;
 /// The steepness of the cubic curve, in segments per second cubed.
 const STEEPNESS: f64 = 0.4;
 /// The least growth, in segments a round trip. Small windows grow at this rate.
 const STEADY_GROWTH: f64 = 3.0 * (1.0 - CUT) / (1.0 + CUT);
+/// In segments. So on the curve, the window grows by at most a half in a round trip.
+const MAX_GROWTH_AN_ACK: f64 = 0.5;
 
 #[derive(Clone, Debug)]
 pub struct Window {
@@ -33,6 +37,10 @@ impl Window {
         self.size as usize
     }
 
+    pub fn is_collapsed(&self) -> bool {
+        self.size < LEAST_AFTER_CUT
+    }
+
     /// One segment was acknowledged while the window was what held the sender back.
     pub fn grow(&mut self, now: Instant, round_trip: Duration) {
         if self.size < self.slow_start_ends {
@@ -41,8 +49,10 @@ impl Window {
         }
         let to_plateau = ((self.plateau - self.size).max(0.0) / STEEPNESS).cbrt();
         let (start, to_plateau) = *self.curve.get_or_insert((now, to_plateau));
-        let target = self.plateau + STEEPNESS * ((now + round_trip - start).as_secs_f64() - to_plateau).powi(3);
-        self.size += ((target - self.size).max(STEADY_GROWTH) / self.size).min(0.5);
+        let past_plateau = (now + round_trip - start).as_secs_f64() - to_plateau;
+        let target = self.plateau + STEEPNESS * past_plateau.powi(3);
+        let growth_a_round_trip = (target - self.size).max(STEADY_GROWTH);
+        self.size += (growth_a_round_trip / self.size).min(MAX_GROWTH_AN_ACK);
     }
 
     /// The sender is not using its window, so time spent like this must not count as growth.
@@ -52,7 +62,7 @@ impl Window {
 
     pub fn cut(&mut self) {
         self.plateau = self.size.floor();
-        self.size = (self.plateau * CUT).floor().max(2.0);
+        self.size = (self.plateau * CUT).floor().max(LEAST_AFTER_CUT);
         self.slow_start_ends = self.size;
         self.curve = None;
     }
