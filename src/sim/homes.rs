@@ -5,11 +5,16 @@ use std::net::{Ipv4Addr, SocketAddr};
 use super::world::{Home, Passage, Place, Sim, World, address_of};
 use crate::link::{Router, RouterKind};
 
+/// From a range kept for documentation. Each further home has the next.
+const FIRST_PUBLIC: Ipv4Addr = Ipv4Addr::new(203, 0, 113, 1);
+/// The machines count on from here.
+const GATEWAY: Ipv4Addr = Ipv4Addr::new(192, 168, 1, 1);
+
 impl Sim {
     /// A home with a public address of its own. The link lies between any two homes, and not within one.
     pub fn add_home(&self, kind: RouterKind) -> Home {
         let routers = &mut self.world().routers;
-        let public = Ipv4Addr::from_bits(Ipv4Addr::new(203, 0, 113, 1).to_bits() + routers.len() as u32);
+        let public = Ipv4Addr::from_bits(FIRST_PUBLIC.to_bits() + routers.len() as u32);
         routers.push(Router::new(kind, public.into()));
         Home(routers.len() - 1)
     }
@@ -18,9 +23,10 @@ impl Sim {
     pub fn add_machine(&self, home: Home) -> Self {
         let mut world = self.world();
         world.machines += 1;
-        let private = Ipv4Addr::from_bits(Ipv4Addr::new(192, 168, 1, 1).to_bits() + world.machines);
+        let private = Ipv4Addr::from_bits(GATEWAY.to_bits() + world.machines);
         let router = &world.routers[home.0];
-        self.at(Place { home, ip: if router.kind == RouterKind::None { router.public } else { private.into() } })
+        let ip = if router.kind == RouterKind::None { router.public } else { private.into() };
+        self.at(Place { home, ip })
     }
 
     /// For reading a home's router, or making it forget.
@@ -37,38 +43,51 @@ impl Sim {
 impl World {
     /// Sends within a home at once. Otherwise returns both addresses as they are on the link, if it gets that far.
     pub(super) fn leave(&mut self, port: u16, to: SocketAddr, datagram: &[u8]) -> Option<(SocketAddr, SocketAddr)> {
-        let (place, is_for_a_home) =
-            (self.inboxes.get(&port)?.place, self.routers.iter().any(|it| it.public == to.ip()));
+        let place = self.inboxes.get(&port)?.place;
+        let is_for_a_home = self.routers.iter().any(|router| router.public == to.ip());
         let Some(Place { home, ip }) = place else {
-            return Some((address_of(port), if is_for_a_home { to } else { address_of(to.port()) }));
+            let to = if is_for_a_home { to } else { address_of(to.port()) };
+            return Some((address_of(port), to));
         };
-        let (from, now) = (SocketAddr::new(ip, port), self.now);
-        if is_for_a_home && to.ip() != self.routers[home.0].public {
-            return Some((self.routers[home.0].send(from, to, now), to));
+        let from = SocketAddr::new(ip, port);
+        let router = &mut self.routers[home.0];
+        if is_for_a_home && to.ip() != router.public {
+            let public = router.send(from, to, self.now);
+            return Some((public, to));
         }
         // Like many real ones, these routers do not turn a packet round that is sent to their own public address.
         let ip = if to.ip().is_loopback() { ip } else { to.ip() };
-        let inbox = self.inboxes.get_mut(&to.port()).filter(|inbox| inbox.place == Some(Place { home, ip }))?;
-        inbox.datagrams.push_back((from, datagram.to_vec()));
-        self.has_local_arrival = true;
+        if let Some(inbox) = self.inboxes.get_mut(&to.port())
+            && inbox.place == Some(Place { home, ip })
+        {
+            inbox.datagrams.push_back((from, datagram.to_vec()));
+            self.has_local_arrival = true;
+        }
         None
     }
 
     /// A datagram has crossed the link.
     pub(super) fn arrive(&mut self, from: SocketAddr, to: SocketAddr, datagram: Vec<u8>) {
         let home = self.routers.iter().position(|router| router.public == to.ip());
-        let inside = home.map_or(Ok(to), |home| self.routers[home].receive(from, to, self.now));
-        if let Some(passages) = self.passages.as_mut().filter(|_| home.is_some()) {
+        let inside = match home {
+            Some(home) => self.routers[home].receive(from, to, self.now),
+            None => Ok(to),
+        };
+        if home.is_some()
+            && let Some(passages) = &mut self.passages
+        {
             passages.push(Passage {
                 at: self.now - self.start,
                 from,
                 to,
                 datagram: datagram.clone(),
-                fate: inside.map(drop),
+                fate: inside.map(|_| ()),
             });
         }
-        let inbox = inside.ok().and_then(|inside| self.inboxes.get_mut(&inside.port()));
-        if let Some(inbox) = inbox.filter(|inbox| inbox.place.map(|place| place.home.0) == home) {
+        let Ok(inside) = inside else { return };
+        let Some(inbox) = self.inboxes.get_mut(&inside.port()) else { return };
+        let inbox_home = inbox.place.map(|place| place.home.0);
+        if inbox_home == home {
             inbox.datagrams.push_back((from, datagram));
         }
     }

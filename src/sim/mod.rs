@@ -32,7 +32,9 @@
 //!     server.receive(None)?;
 //!     while let Some(event) = server.next_event() {
 //!         match event {
-//!             Event::Hello(guest) => drop(server.admit(guest)),
+//!             Event::Hello(guest) => {
+//!                 server.admit(guest);
+//!             }
 //!             Event::Message(_, Note(text)) => heard.push(text),
 //!             Event::Left(..) => {}
 //!         }

@@ -9,6 +9,10 @@ use crate::transport::earliest;
 pub const CLIENT: usize = 0;
 pub const SERVER: usize = 1;
 
+pub fn other(side: usize) -> usize {
+    if side == CLIENT { SERVER } else { CLIENT }
+}
+
 pub struct Pipe {
     /// By the side that writes.
     pub ways: [Way; 2],
@@ -27,10 +31,11 @@ pub struct Way {
 
 impl Pipe {
     pub fn new(link: &[Conditions; 2], seeds: [u64; 2], now: Instant) -> Self {
-        let models = [CLIENT, SERVER].map(|side| StreamModel::under(&link[side], &link[1 - side], seeds[side]));
+        let models = [CLIENT, SERVER].map(|side| StreamModel::under(&link[side], &link[other(side)], seeds[side]));
         let accepted_at = now + link[CLIENT].spec.delay;
         let opens_at = [accepted_at + link[SERVER].spec.delay, accepted_at];
-        Self { ways: models.map(|model| Way { model, arrived: Vec::new(), end: None }), opens_at, holders: 1 }
+        let ways = models.map(|model| Way { model, arrived: Vec::new(), end: None });
+        Self { ways, opens_at, holders: 1 }
     }
 
     pub fn set_conditions(&mut self, [up, down]: &[Conditions; 2]) {
@@ -39,12 +44,15 @@ impl Pipe {
     }
 
     pub fn advance_to(&mut self, now: Instant) {
-        self.ways.iter_mut().for_each(|way| way.model.read(now, &mut way.arrived));
+        for way in &mut self.ways {
+            way.model.read(now, &mut way.arrived);
+        }
     }
 
     pub fn next_deadline(&self, now: Instant) -> Option<Instant> {
-        let openings = self.opens_at.map(|at| Some(at).filter(|&at| at > now));
-        earliest(self.ways.iter().map(|way| way.model.next_deadline()).chain(openings))
+        let arrivals = self.ways.iter().map(|way| way.model.next_deadline());
+        let openings = self.opens_at.map(|at| (at > now).then_some(at));
+        earliest(arrivals.chain(openings))
     }
 }
 
@@ -62,9 +70,17 @@ impl Way {
     }
 
     pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let end = self.end.filter(|_| self.model.pending_bytes() == 0);
-        let count = buffer.len().min(self.arrived.len() - usize::from(end.is_some()));
-        buffer[..count].copy_from_slice(self.arrived.drain(..count).as_slice());
-        if count > 0 { Ok(count) } else { Ok(end.unwrap_or(Err(ErrorKind::WouldBlock))?) }
+        let has_all_arrived = self.model.pending_bytes() == 0;
+        let end = if has_all_arrived { self.end } else { None };
+        // The byte that stands for the end is never handed out.
+        let data_bytes = if end.is_some() { self.arrived.len() - 1 } else { self.arrived.len() };
+        let count = buffer.len().min(data_bytes);
+        if count == 0 {
+            let outcome = end.unwrap_or(Err(ErrorKind::WouldBlock));
+            return outcome.map_err(io::Error::from);
+        }
+        buffer[..count].copy_from_slice(&self.arrived[..count]);
+        self.arrived.drain(..count);
+        Ok(count)
     }
 }

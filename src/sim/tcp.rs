@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::SocketAddr;
 use std::time::Instant;
 
-use super::pipe::{CLIENT, Pipe, SERVER, Way};
+use super::pipe::{CLIENT, Pipe, SERVER, Way, other};
 use super::world::{Sim, address_of};
 use crate::transport::Stats;
 use crate::transport::tcp::{Ready, Stream, Streams};
@@ -39,15 +39,17 @@ impl Streams for SimStreams {
     fn listen(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
         let mut world = self.sim.world();
         let is_taken = world.backlogs.contains_key(&address.port());
-        let port = *self.listening.insert(world.port_for(address.port(), is_taken)?);
+        let port = world.port_for(address.port(), is_taken)?;
+        self.listening = Some(port);
         world.backlogs.insert(port, VecDeque::new());
         Ok(address_of(port))
     }
 
     fn stop_listening(&mut self) {
         let mut world = self.sim.world();
-        let never_accepted = self.listening.take().and_then(|port| world.backlogs.remove(&port));
-        for client_port in never_accepted.unwrap_or_default() {
+        let Some(port) = self.listening.take() else { return };
+        let never_accepted = world.backlogs.remove(&port).unwrap_or_default();
+        for client_port in never_accepted {
             world.let_go_of_pipe(client_port);
         }
     }
@@ -55,8 +57,8 @@ impl Streams for SimStreams {
     fn accept(&mut self, slot: usize) -> io::Result<(SimStream, SocketAddr)> {
         let world = &mut *self.sim.world();
         let has_arrived = |client: &mut u16| world.pipes[client].opens_at[SERVER] <= world.now;
-        let waiting = self.listening.and_then(|port| world.backlogs.get_mut(&port)?.pop_front_if(has_arrived));
-        let client_port = waiting.ok_or(ErrorKind::WouldBlock)?;
+        let backlog = self.listening.and_then(|port| world.backlogs.get_mut(&port)).ok_or(ErrorKind::WouldBlock)?;
+        let client_port = backlog.pop_front_if(has_arrived).ok_or(ErrorKind::WouldBlock)?;
         self.slots.insert((client_port, SERVER), slot);
         let stream = SimStream { sim: self.sim.clone(), client_port, side: SERVER, server_port: self.listening };
         Ok((stream, address_of(client_port)))
@@ -66,12 +68,16 @@ impl Streams for SimStreams {
         let world = &mut *self.sim.world();
         let client_port = world.fresh_port()?;
         let seeds = [world.fresh_seed(), world.fresh_seed()];
-        let taken = world.backlogs.get_mut(&server.port()).map(|backlog| backlog.push_back(client_port));
         let mut pipe = Pipe::new(&world.schedule.ways, seeds, world.now);
-        pipe.holders += u8::from(taken.is_some());
+        let mut server_port = None;
+        if let Some(backlog) = world.backlogs.get_mut(&server.port()) {
+            backlog.push_back(client_port);
+            pipe.holders += 1;
+            server_port = Some(server.port());
+        }
         world.pipes.insert(client_port, pipe);
         self.slots.insert((client_port, CLIENT), slot);
-        Ok(SimStream { sim: self.sim.clone(), client_port, side: CLIENT, server_port: taken.map(|()| server.port()) })
+        Ok(SimStream { sim: self.sim.clone(), client_port, side: CLIENT, server_port })
     }
 
     fn close(&mut self, stream: SimStream) {
@@ -85,7 +91,7 @@ impl Streams for SimStreams {
             let Pipe { ways, opens_at, .. } = &world.pipes[&port];
             found(Ready::Stream {
                 slot,
-                readable: ways[1 - side].is_readable(),
+                readable: ways[other(side)].is_readable(),
                 writable: opens_at[side] <= world.now,
             });
         }
@@ -95,20 +101,22 @@ impl Streams for SimStreams {
 impl SimStream {
     fn with_way<T>(&self, writer: usize, call: impl FnOnce(&mut Way, Instant) -> T) -> T {
         let world = &mut *self.sim.world();
-        call(&mut world.pipes.get_mut(&self.client_port).expect("a stream holds its pipe").ways[writer], world.now)
+        let pipe = world.pipes.get_mut(&self.client_port).expect("a stream holds its pipe");
+        call(&mut pipe.ways[writer], world.now)
     }
 }
 
 impl Read for SimStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.with_way(1 - self.side, |way, _| way.read(buffer))
+        self.with_way(other(self.side), |way, _| way.read(buffer))
     }
 }
 
 impl Write for SimStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.with_way(self.side, |way, now| {
-            let count = bytes.len().min(SEND_BUFFER.saturating_sub(way.model.pending_bytes()));
+            let room = SEND_BUFFER.saturating_sub(way.model.pending_bytes());
+            let count = bytes.len().min(room);
             way.model.write(now, &bytes[..count]);
             if count > 0 { Ok(count) } else { Err(ErrorKind::WouldBlock.into()) }
         })
@@ -121,8 +129,10 @@ impl Write for SimStream {
 
 impl Stream for SimStream {
     fn addresses(&mut self) -> io::Result<Option<(SocketAddr, SocketAddr)>> {
-        let ends = [self.client_port, self.server_port.ok_or(ErrorKind::ConnectionRefused)?].map(address_of);
-        Ok(Some(if self.side == CLIENT { (ends[0], ends[1]) } else { (ends[1], ends[0]) }))
+        let server_port = self.server_port.ok_or(ErrorKind::ConnectionRefused)?;
+        let client = address_of(self.client_port);
+        let server = address_of(server_port);
+        Ok(Some(if self.side == CLIENT { (client, server) } else { (server, client) }))
     }
 
     fn shut_down(&mut self) {

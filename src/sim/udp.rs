@@ -49,35 +49,37 @@ impl Sockets for SimSockets {
     }
 
     fn send_to(&mut self, socket: usize, datagram: &[u8], to: SocketAddr) -> io::Result<()> {
-        let ((port, direction), mut world) = (self.port(socket)?, self.sim.world());
-        let (Some(ends), now) = (world.leave(port, to, datagram), world.now) else { return Ok(()) };
+        let (port, direction) = self.port(socket)?;
+        let mut world = self.sim.world();
+        let now = world.now;
+        let Some(ends) = world.leave(port, to, datagram) else { return Ok(()) };
         if !world.paths.contains_key(&ends) {
             let seed = world.fresh_seed();
             let queue = LinkQueue::under(&world.schedule.ways[direction as usize], seed);
             world.paths.insert(ends, Path { direction, queue, last_used: now });
         }
-        world.paths.entry(ends).and_modify(|path| {
-            path.queue.push(now, IP_AND_UDP_HEADERS + datagram.len(), datagram.to_vec());
-            path.last_used = now;
-        });
+        let path = world.paths.get_mut(&ends).expect("it was there, or has just been added");
+        path.queue.push(now, IP_AND_UDP_HEADERS + datagram.len(), datagram.to_vec());
+        path.last_used = now;
         Ok(())
     }
 
     fn recv_from(&mut self, socket: usize, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
-        let next =
-            self.sim.world().inboxes.get_mut(&self.port(socket)?.0).and_then(|inbox| inbox.datagrams.pop_front());
-        let (from, datagram) = next.ok_or(io::ErrorKind::WouldBlock)?;
+        let (port, _) = self.port(socket)?;
+        let mut world = self.sim.world();
+        let inbox = world.inboxes.get_mut(&port).ok_or(io::ErrorKind::WouldBlock)?;
+        let (from, datagram) = inbox.datagrams.pop_front().ok_or(io::ErrorKind::WouldBlock)?;
         buffer[..datagram.len()].copy_from_slice(&datagram);
         Ok((datagram.len(), from))
     }
 
     fn ready(&mut self, _: &mio::Events, found: &mut dyn FnMut(usize)) {
         let world = self.sim.world();
-        let waiting = self
-            .ports
-            .iter()
-            .filter(|(_, (port, _))| world.inboxes.get(port).is_some_and(|inbox| !inbox.datagrams.is_empty()));
-        waiting.for_each(|(&socket, _)| found(socket));
+        for (&socket, (port, _)) in &self.ports {
+            if world.inboxes.get(port).is_some_and(|inbox| !inbox.datagrams.is_empty()) {
+                found(socket);
+            }
+        }
     }
 }
 

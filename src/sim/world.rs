@@ -15,6 +15,8 @@ use crate::transport::earliest;
 const PATH_IDLE: Duration = Duration::from_secs(15);
 /// What a bind to port 0 gets.
 const FREE_PORTS: RangeInclusive<u16> = 10_001..=u16::MAX;
+/// Each path and pipe takes the next seed, so the runs of two seeds start this many bits apart.
+const SEED_SPACING_BITS: u32 = 20;
 
 /// One pretend machine and its clock. Only the port of an address matters on it, unless you [add homes](Self::add_home).
 /// A clone is the same machine.
@@ -85,8 +87,7 @@ pub(super) struct World {
 impl Sim {
     /// Each client gets a `link` of its own to its server, which applies in both directions.
     pub fn new(link: LinkSpec, seed: u64) -> Self {
-        let (paths, inboxes, pipes, backlogs, routers, machines, passages, has_local_arrival) = Default::default();
-        let next_seed = link.seed.unwrap_or(seed) << 20;
+        let next_seed = link.seed.unwrap_or(seed) << SEED_SPACING_BITS;
         let now = Instant::now();
         let schedule = Schedule::new(&link.into(), now);
         let world = World {
@@ -95,14 +96,14 @@ impl Sim {
             schedule,
             next_seed,
             last_port: *FREE_PORTS.end(),
-            paths,
-            inboxes,
-            pipes,
-            backlogs,
-            routers,
-            machines,
-            passages,
-            has_local_arrival,
+            paths: BTreeMap::new(),
+            inboxes: BTreeMap::new(),
+            routers: Vec::new(),
+            machines: 0,
+            passages: None,
+            has_local_arrival: false,
+            pipes: BTreeMap::new(),
+            backlogs: BTreeMap::new(),
         };
         Self { world: Arc::new(Mutex::new(world)), place: None }
     }
@@ -135,11 +136,8 @@ impl Sim {
         let world = self.world();
         let streams = world.pipes.values().map(|pipe| pipe.next_deadline(world.now));
         let datagrams = world.paths.values().map(|path| path.queue.next_deadline());
-        earliest(
-            datagrams
-                .chain(streams)
-                .chain([world.schedule.next_change(), world.has_local_arrival.then_some(world.now)]),
-        )
+        let local_arrival = world.has_local_arrival.then_some(world.now);
+        earliest([earliest(datagrams), earliest(streams), world.schedule.next_change(), local_arrival])
     }
 
     /// Moves the clock, and delivers what has arrived by then.
@@ -150,11 +148,17 @@ impl Sim {
         world.has_local_arrival = false;
         let mut arrivals = Vec::new();
         for (&ends, path) in &mut world.paths {
-            arrivals.extend(std::iter::from_fn(|| path.queue.pop(now)).map(|datagram| (ends, datagram)));
+            while let Some(datagram) = path.queue.pop(now) {
+                arrivals.push((ends, datagram));
+            }
         }
-        arrivals.into_iter().for_each(|((from, to), datagram)| world.arrive(from, to, datagram));
+        for ((from, to), datagram) in arrivals {
+            world.arrive(from, to, datagram);
+        }
         world.paths.retain(|_, path| now < path.last_used + PATH_IDLE || path.queue.next_deadline().is_some());
-        world.pipes.values_mut().for_each(|pipe| pipe.advance_to(now));
+        for pipe in world.pipes.values_mut() {
+            pipe.advance_to(now);
+        }
         if world.schedule.advance(now) {
             world.apply_conditions();
         }
@@ -173,8 +177,12 @@ impl Sim {
 impl World {
     fn apply_conditions(&mut self) {
         let ways = &self.schedule.ways;
-        self.paths.values_mut().for_each(|path| path.queue.set_conditions(&ways[path.direction as usize]));
-        self.pipes.values_mut().for_each(|pipe| pipe.set_conditions(ways));
+        for path in self.paths.values_mut() {
+            path.queue.set_conditions(&ways[path.direction as usize]);
+        }
+        for pipe in self.pipes.values_mut() {
+            pipe.set_conditions(ways);
+        }
     }
 
     pub fn fresh_seed(&mut self) -> u64 {
