@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod conditions;
 pub mod kernel;
 mod lines;
 mod medium;
@@ -35,12 +36,13 @@ mod trace;
 pub mod units;
 mod wire;
 
+pub(crate) use conditions::Conditions;
 pub use lines::FileError;
 pub use nat::{MAPPING_LASTS, Mapping, Router, RouterKind, TurnedAway};
 pub use observer::{ClientStats, Direction, Packet, Tap, WireStats};
 pub use queue::{Fate, LinkQueue};
 pub use schedule::Link;
-pub(crate) use schedule::{Conditions, Schedule};
+pub(crate) use schedule::Schedule;
 pub use script::{Change, Script};
 pub use spec::{LinkSpec, PRESETS, SpecError};
 pub use stream::{StreamModel, Transmission};

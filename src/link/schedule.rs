@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::trace::Playback;
-use super::{Change, Direction, LinkSpec, Script, Trace};
+use super::{Change, Conditions, Direction, LinkSpec, Script, Trace};
 
 /// All that there is to say about a bad network. Its pairs are up, and then down.
 ///
@@ -61,19 +61,6 @@ impl fmt::Display for Link {
             f.write_str("; a script")?;
         }
         Ok(())
-    }
-}
-
-/// One direction, as it is now.
-#[derive(Clone, Debug)]
-pub(crate) struct Conditions {
-    pub spec: LinkSpec,
-    pub playback: Option<Playback>,
-}
-
-impl From<LinkSpec> for Conditions {
-    fn from(spec: LinkSpec) -> Self {
-        Self { spec, playback: None }
     }
 }
 

@@ -12,7 +12,7 @@ use mio::Registry;
 use super::medium::Medium;
 use super::model::Relay;
 use super::observer::Observer;
-use super::{Change, ClientStats, Direction, Link, LinkSpec, Schedule, Tap, WireStats, kernel};
+use super::{Change, ClientStats, Direction, Link, LinkSpec, Schedule, Tap, WireStats};
 use crate::sys::{Reactor, Waker, earliest, timer_resolution};
 
 /// The longest that dropping a [`Wire`] waits for what is still in flight.
@@ -83,20 +83,7 @@ impl Wire {
         })
     }
 
-    /// Carries what is sent to [`CLIENT_TARGET_IP`](kernel::CLIENT_TARGET_IP) to the same port of [`SERVER_IP`](kernel::SERVER_IP), and back.
-    ///
-    /// The process must have entered the private network (see [`kernel`]), which has room for one wire at a time.
-    pub fn kernel(spec: LinkSpec) -> io::Result<Self> {
-        Self::kernel_with(spec, WireOptions::default())
-    }
-
-    pub fn kernel_with(spec: LinkSpec, options: WireOptions) -> io::Result<Self> {
-        Self::start(spec, options.tap, |registry, observer| {
-            Ok((None, kernel::open_medium(registry, spec, options.shared_queues, observer)?))
-        })
-    }
-
-    fn start(
+    pub(super) fn start(
         spec: LinkSpec,
         tap: Option<Tap>,
         open: impl FnOnce(&Registry, Observer) -> io::Result<(Option<SocketAddr>, Arc<Mutex<dyn Medium>>)>,

@@ -36,10 +36,11 @@ mod os;
 #[path = "unsupported.rs"]
 mod os;
 mod process;
+mod wire;
 
 #[cfg(target_os = "linux")]
-pub(super) use mirror::open_medium;
+use mirror::open_medium;
 pub use network::{CLIENT_TARGET_IP, SERVER_IP, Unavailable};
 #[cfg(not(target_os = "linux"))]
-pub(super) use os::open_medium;
+use os::open_medium;
 pub use process::{child_command, enter, has_entered, probe, start_up};
