@@ -316,12 +316,16 @@ fn a_server_with_two_addresses_gets_every_datagram_that_is_sent_after_its_restar
     client.send(&[1]).unwrap();
     assert_eq!(next(&server), 1);
     drop(server);
-    client.send(&[2]).unwrap();
-    common::eventually(|| wire.stats().refused == 1);
+    // Some systems tell of a closed port only with the next datagram.
+    common::eventually(|| {
+        client.send(&[2]).unwrap();
+        wire.stats().refused > 0
+    });
     let Ok(server) = UdpSocket::bind(addresses[0]) else { return common::skip("another test has taken the port") };
     server.set_read_timeout(Some(TIMEOUT)).unwrap();
     for number in 3..6 {
         client.send(&[number]).unwrap();
-        assert_eq!(next(&server), number);
+        let after_the_strays = std::iter::repeat_with(|| next(&server)).find(|&arrived| arrived != 2);
+        assert_eq!(after_the_strays, Some(number));
     }
 }
