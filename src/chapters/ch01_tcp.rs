@@ -67,35 +67,33 @@ fn listen(address: SocketAddr, registry: &Registry, log: &CallLog) -> io::Result
 }
 
 fn serve(listener: TcpListener, poll: &mut Poll, should_stop: &dyn Fn() -> bool, log: CallLog) -> io::Result<()> {
-    let (mut events, mut buffer) = (Events::with_capacity(256), vec![0; BUFFER]);
+    let mut events = Events::with_capacity(256);
+    let mut buffer = vec![0; BUFFER];
     let mut peers: HashMap<Token, Peer> = HashMap::new();
     let mut next_token = Token(1);
     // mio tells of a change only once. Whoever we leave before `WouldBlock`, we must remember ourselves.
     let mut unfinished: Vec<Token> = Vec::new();
     let mut accept_failed = false;
     while !should_stop() {
-        let timeout =
-            if unfinished.is_empty() { accept_failed.then_some(socket::ACCEPT_RETRY) } else { Some(Duration::ZERO) };
+        let timeout = if !unfinished.is_empty() {
+            Some(Duration::ZERO)
+        } else if accept_failed {
+            Some(socket::ACCEPT_RETRY)
+        } else {
+            None
+        };
         match poll.poll(&mut events, timeout) {
             Err(error) if error.kind() == Interrupted => continue,
             result => result?,
         }
         log.poll(&events);
-        let mut ready: Vec<Token> = events.iter().map(|event| event.token()).chain(unfinished.drain(..)).collect();
+        let mut ready: Vec<Token> = events.iter().map(|event| event.token()).collect();
+        ready.append(&mut unfinished);
         ready.sort();
         ready.dedup();
         if accept_failed || ready.contains(&LISTENER) {
-            accept_failed = loop {
-                match accept(&listener, next_token, poll.registry(), &log) {
-                    Ok(peer) => {
-                        peers.insert(next_token, peer);
-                        next_token.0 += 1;
-                    }
-                    Err(error) if matches!(error.kind(), Interrupted | ConnectionAborted) => {}
-                    // Anything but `WouldBlock` means that descriptors have run out. Clients then wait in the backlog.
-                    Err(error) => break error.kind() != WouldBlock,
-                }
-            };
+            // It fails when descriptors have run out. Clients then wait in the backlog.
+            accept_failed = accept_all(&listener, &mut peers, &mut next_token, poll.registry(), &log).is_err();
         }
         for token in ready {
             let Some(peer) = peers.get_mut(&token) else { continue };
@@ -115,6 +113,26 @@ fn serve(listener: TcpListener, poll: &mut Poll, should_stop: &dyn Fn() -> bool,
         }
     }
     Ok(())
+}
+
+fn accept_all(
+    listener: &TcpListener,
+    peers: &mut HashMap<Token, Peer>,
+    next_token: &mut Token,
+    registry: &Registry,
+    log: &CallLog,
+) -> io::Result<()> {
+    loop {
+        match accept(listener, *next_token, registry, log) {
+            Ok(peer) => {
+                peers.insert(*next_token, peer);
+                next_token.0 += 1;
+            }
+            Err(error) if error.kind() == WouldBlock => return Ok(()),
+            Err(error) if matches!(error.kind(), Interrupted | ConnectionAborted) => {}
+            Err(error) => return Err(error),
+        }
+    }
 }
 
 fn accept(listener: &TcpListener, token: Token, registry: &Registry, log: &CallLog) -> io::Result<Peer> {
@@ -161,34 +179,25 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
 fn client(server: SocketAddr, poll: &mut Poll, user: &User, mut log: CallLog) -> io::Result<()> {
     let mut stream = start_connecting(server, poll.registry(), &mut log)?;
     let give_up = Instant::now() + CONNECT_TIMEOUT;
-    // The socket turns writable when the handshake ends, well or badly, so ask which.
-    while !(wait(poll, Some(give_up), &log)? && log.call("getsockopt", "SO_ERROR", socket::is_connected(&stream))?) {
+    loop {
+        // The socket turns writable when the handshake ends, well or badly, so ask which.
+        let handshake_is_over = wait(poll, Some(give_up), &log)?;
+        if handshake_is_over && log.call("getsockopt", "SO_ERROR", socket::is_connected(&stream))? {
+            break;
+        }
         if user.has_left() {
             return Ok(());
         }
     }
     user.tell(Report::Connected { nodelay: stream.nodelay()? });
 
-    let (mut unsent, mut buffer) = (None, vec![0; BUFFER]);
+    let mut unsent = None;
+    let mut buffer = vec![0; BUFFER];
     // When to give up on the server's close, once our own half is shut down.
     let mut close_by = None;
     let mut is_ready = true;
     while !user.has_left() {
-        // Each message gets a `write` of its own, and a `write` may take only some of it.
-        while let Some(mut message) = unsent.take().or_else(|| user.next_message()) {
-            let written = match log.write(&message, |bytes| stream.write(bytes)) {
-                Ok(written) => written,
-                Err(error) if error.kind() == WouldBlock => 0,
-                Err(error) => return Err(error),
-            };
-            if written > 0 {
-                user.tell(Report::Sent(&message[..written]));
-            }
-            if written < message.len() {
-                unsent = Some(message.split_off(written));
-                break;
-            }
-        }
+        write_messages(&mut stream, &mut unsent, user, &mut log)?;
         if unsent.is_none() && user.is_done() && close_by.is_none() {
             // A half-close: we will write no more, and can still read what is on its way back.
             log.call("shutdown", "write", stream.shutdown(Shutdown::Write))?;
@@ -199,14 +208,19 @@ fn client(server: SocketAddr, poll: &mut Poll, user: &User, mut log: CallLog) ->
             match log.read(&mut buffer, |buffer| stream.read(buffer)) {
                 Ok(0) => {
                     log.note("close");
-                    return close_by.map(drop).ok_or(io::Error::new(UnexpectedEof, "it closed the connection"));
+                    if close_by.is_none() {
+                        return Err(io::Error::new(UnexpectedEof, "it closed the connection"));
+                    }
+                    return Ok(());
                 }
                 // This may be one message, several, or half of one.
                 Ok(count) => user.tell(Report::Received(&buffer[..count])),
                 Err(error) if error.kind() == WouldBlock => break,
                 Err(error) => return Err(error),
             }
-            close_by = close_by.map(|_| Instant::now() + CLOSE_TIMEOUT);
+            if close_by.is_some() {
+                close_by = Some(Instant::now() + CLOSE_TIMEOUT);
+            }
         }
 
         let interest = if unsent.is_none() { Interest::READABLE } else { Interest::READABLE | Interest::WRITABLE };
@@ -228,16 +242,45 @@ fn start_connecting(server: SocketAddr, registry: &Registry, log: &mut CallLog) 
     let started = socket.connect(&server.into());
     let mut stream = TcpStream::from_std(socket.into());
     log.name_connection(stream.local_addr()?);
-    match log.call("connect", server, started) {
-        Err(error) if !socket::is_in_progress(&error) => return Err(error),
-        _ => registry.register(&mut stream, SOCKET, Interest::READABLE | Interest::WRITABLE)?,
+    if let Err(error) = log.call("connect", server, started)
+        && !socket::is_in_progress(&error)
+    {
+        return Err(error);
     }
+    registry.register(&mut stream, SOCKET, Interest::READABLE | Interest::WRITABLE)?;
     Ok(stream)
+}
+
+/// Each message gets a `write` of its own, and a `write` may take only some of it. The rest waits in `unsent`.
+fn write_messages(
+    stream: &mut TcpStream,
+    unsent: &mut Option<Vec<u8>>,
+    user: &User,
+    log: &mut CallLog,
+) -> io::Result<()> {
+    while let Some(mut message) = unsent.take().or_else(|| user.next_message()) {
+        let written = match log.write(&message, |bytes| stream.write(bytes)) {
+            Ok(written) => written,
+            Err(error) if error.kind() == WouldBlock => 0,
+            Err(error) => return Err(error),
+        };
+        if written > 0 {
+            user.tell(Report::Sent(&message[..written]));
+        }
+        if written < message.len() {
+            *unsent = Some(message.split_off(written));
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// The client's only wait. Returns whether the socket ended it, and not the user.
 fn wait(poll: &mut Poll, give_up: Option<Instant>, log: &CallLog) -> io::Result<bool> {
-    let timeout = give_up.map(|at| at.checked_duration_since(Instant::now()).ok_or(TimedOut)).transpose()?;
+    let timeout = match give_up {
+        Some(at) => Some(at.checked_duration_since(Instant::now()).ok_or(TimedOut)?),
+        None => None,
+    };
     let mut events = Events::with_capacity(4);
     match poll.poll(&mut events, timeout) {
         Err(error) if error.kind() == Interrupted => return Ok(false),

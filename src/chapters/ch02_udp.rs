@@ -42,6 +42,7 @@ pub fn main(args: Vec<std::ffi::OsString>) -> std::process::ExitCode {
 const MAX_DATAGRAM: usize = 65_507;
 /// What does not fit the buffer of a `recv_from` is thrown away, so this fits anything.
 const BUFFER: usize = 64 << 10;
+const SOCKET: Token = Token(0);
 
 /// Both ends start the same way. A client binds port 0, and the system picks one.
 fn bind(address: SocketAddr, registry: &Registry, log: &CallLog) -> io::Result<(UdpSocket, SocketAddr)> {
@@ -50,7 +51,7 @@ fn bind(address: SocketAddr, registry: &Registry, log: &CallLog) -> io::Result<(
     log.call("setsockopt", "SO_SNDBUF", socket.set_send_buffer_size(4 * BUFFER))?;
     log.call("bind", address, socket.bind(&address.into()))?;
     let mut socket = UdpSocket::from_std(socket.into());
-    registry.register(&mut socket, Token(0), Interest::READABLE)?;
+    registry.register(&mut socket, SOCKET, Interest::READABLE)?;
     let address = socket.local_addr()?;
     Ok((socket, address))
 }
@@ -72,7 +73,8 @@ fn receive(socket: &UdpSocket, buffer: &mut [u8], log: &mut CallLog) -> io::Resu
 // The server: one socket for everyone.
 
 fn serve(socket: UdpSocket, poll: &mut Poll, should_stop: &dyn Fn() -> bool, mut log: CallLog) -> io::Result<()> {
-    let (mut events, mut buffer) = (Events::with_capacity(4), vec![0; BUFFER]);
+    let mut events = Events::with_capacity(4);
+    let mut buffer = vec![0; BUFFER];
     while !should_stop() {
         match poll.poll(&mut events, None) {
             Err(error) if error.kind() == Interrupted => continue,
@@ -97,16 +99,26 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(2);
 /// UDP has no back-pressure, so a fast sender would overflow the server's buffer. We hold back by ourselves.
 const MAX_AWAITED: usize = 32;
 
+/// A datagram that has had no echo yet.
+struct Awaited {
+    message: Vec<u8>,
+    give_up: Instant,
+}
+
+fn may_send(awaited: &VecDeque<Awaited>) -> bool {
+    let bytes: usize = awaited.iter().map(|sent| sent.message.len()).sum();
+    awaited.len() < MAX_AWAITED && bytes < BUFFER
+}
+
 /// `user` is you at the keys, on another thread. Each line that you type also ends the wait in `poll`.
 fn client(server: SocketAddr, poll: &mut Poll, user: &User, mut log: CallLog) -> io::Result<()> {
     let (socket, address) = bind(socket::client_address(server), poll.registry(), &log)?;
     log.name_connection(address);
-    let (mut events, mut buffer) = (Events::with_capacity(4), vec![0; BUFFER]);
-    // Each datagram that has had no echo yet, and when to give up on it.
-    let mut awaited: VecDeque<(Vec<u8>, Instant)> = VecDeque::new();
+    let mut events = Events::with_capacity(4);
+    let mut buffer = vec![0; BUFFER];
+    let mut awaited: VecDeque<Awaited> = VecDeque::new();
     while !user.has_left() {
-        while awaited.len() < MAX_AWAITED
-            && awaited.iter().map(|(message, _)| message.len()).sum::<usize>() < BUFFER
+        while may_send(&awaited)
             && let Some(message) = user.next_message()
         {
             // Success means only that our own kernel took it.
@@ -115,19 +127,19 @@ fn client(server: SocketAddr, poll: &mut Poll, user: &User, mut log: CallLog) ->
                 Err(error) if error.kind() == WouldBlock => {}
                 Err(error) => return Err(error),
             }
-            awaited.push_back((message, Instant::now() + REPLY_TIMEOUT));
+            awaited.push_back(Awaited { message, give_up: Instant::now() + REPLY_TIMEOUT });
         }
         if user.is_done() && awaited.is_empty() {
             break;
         }
 
-        let timeout = awaited.front().map(|(_, give_up)| give_up.saturating_duration_since(Instant::now()));
+        let timeout = awaited.front().map(|oldest| oldest.give_up.saturating_duration_since(Instant::now()));
         match poll.poll(&mut events, timeout) {
             Err(error) if error.kind() == Interrupted => continue,
             result => result?,
         }
         log.poll(&events);
-        let is_readable = events.iter().any(|event| event.token() == Token(0));
+        let is_readable = events.iter().any(|event| event.token() == SOCKET);
         while is_readable
             && !user.has_left()
             && let Some((length, from)) = receive(&socket, &mut buffer, &mut log)?
@@ -136,13 +148,15 @@ fn client(server: SocketAddr, poll: &mut Poll, user: &User, mut log: CallLog) ->
             if from.port() == server.port() {
                 // Echoes may come in any order, and only their bytes say which is which.
                 let echo = &buffer[..length];
-                awaited.iter().position(|(message, _)| message == echo).and_then(|index| awaited.remove(index));
+                if let Some(index) = awaited.iter().position(|sent| sent.message == echo) {
+                    awaited.remove(index);
+                }
                 user.tell(Report::Received(echo));
             }
         }
-        while let Some((message, _)) = awaited.pop_front_if(|(_, give_up)| *give_up <= Instant::now()) {
-            log.no_reply(&message);
-            user.tell(Report::NoReply(&message));
+        while let Some(lost) = awaited.pop_front_if(|oldest| oldest.give_up <= Instant::now()) {
+            log.no_reply(&lost.message);
+            user.tell(Report::NoReply(&lost.message));
         }
     }
     // The server is not told. It never knew that we were here.
