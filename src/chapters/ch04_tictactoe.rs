@@ -59,8 +59,12 @@ impl Chapter for TicTacToeChapter {
         players: &[LocalPlayer<TicTacToeClient>],
         summary: &mut Summary,
     ) -> anyhow::Result<()> {
-        summary.extend(server.map(|referee| ("games".to_owned(), json!(referee.games_finished))));
-        summary.extend(players.first().map(|you| ("score".to_owned(), json!(you.client.score))));
+        if let Some(referee) = server {
+            summary.insert("games".to_owned(), json!(referee.games_finished));
+        }
+        if let Some(you) = players.first() {
+            summary.insert("score".to_owned(), json!(you.client.score));
+        }
         Ok(())
     }
 }

@@ -8,6 +8,9 @@ use crate::link::{Link, LinkSpec};
 use crate::multiplayer::{ClientPool, Network, Protocol, Server, TransportKind, earliest};
 use crate::sim::Sim;
 
+/// The clock moves a little in every step, as a real one would while the code ran.
+const SHORTEST_STEP: Duration = Duration::from_micros(1);
+
 pub trait Game: Protocol + Sized {
     type Server;
     type Client: GameClient<Protocol = Self>;
@@ -147,22 +150,30 @@ impl<G: Game> Playtest<G> {
     pub fn run_until(&mut self, limit: Duration, mut done: impl FnMut(&Self) -> bool) -> bool {
         let end = self.now() + limit;
         while !done(self) {
-            let server_due = earliest([self.game_due, self.host.next_deadline()]).filter(|_| !self.is_server_stalled);
-            let next = earliest([server_due, self.pool.next_deadline(), self.sim.next_deadline()]);
-            // The clock moves a little in every step, as a real one would while the code ran.
-            let next = next.map(|at| at.max(self.now() + Duration::from_micros(1))).filter(|&at| at <= end);
-            self.sim.advance(next.unwrap_or(end) - self.now());
-            if next.is_none() {
+            let Some(next) = self.next_turn_at().filter(|&at| at <= end) else {
+                self.sim.advance(end - self.now());
                 return false;
-            }
-            if !self.is_server_stalled {
-                let now = self.host.receive(None).expect("a simulated wait cannot fail");
-                self.game_due = G::serve(&mut self.game, &mut self.host, now);
-                self.host.flush();
-            }
-            self.pool.receive(None).expect("a simulated wait cannot fail");
-            self.pool.turn(LocalPlayer::turn);
+            };
+            self.sim.advance(next - self.now());
+            self.turn();
         }
         true
+    }
+
+    fn next_turn_at(&self) -> Option<Instant> {
+        let server_due =
+            if self.is_server_stalled { None } else { earliest([self.game_due, self.host.next_deadline()]) };
+        let next = earliest([server_due, self.pool.next_deadline(), self.sim.next_deadline()])?;
+        Some(next.max(self.now() + SHORTEST_STEP))
+    }
+
+    fn turn(&mut self) {
+        if !self.is_server_stalled {
+            let now = self.host.receive(None).expect("a simulated wait cannot fail");
+            self.game_due = G::serve(&mut self.game, &mut self.host, now);
+            self.host.flush();
+        }
+        self.pool.receive(None).expect("a simulated wait cannot fail");
+        self.pool.turn(LocalPlayer::turn);
     }
 }

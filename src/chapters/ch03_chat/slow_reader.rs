@@ -6,13 +6,15 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
-use crate::games::chat::insides::{Queues, SharedQueues};
+use crate::games::chat::insides::{Queues, SharedQueues, SleeperGauge};
 use crate::games::chat::protocol::{Chat, ToClient};
 use crate::multiplayer::{PlayerId, Protocol, Server};
 use crate::netcode::FixedStep;
 use crate::transport::tcp::append_frame;
 
 const NAME: &str = "sleepy";
+/// A frame of no bytes.
+const HEARTBEAT: [u8; 4] = [0; 4];
 const STEP: Duration = Duration::from_millis(200);
 /// In each step.
 const FILLER_BYTES: usize = 100 << 10;
@@ -54,7 +56,7 @@ impl SlowReader {
         // What is still queued after a flush is what the kernel would not take.
         server.flush();
         let members = server.players().take(MEASURED_MEMBERS).map(|player| player.id);
-        let ids = Vec::from_iter(members.chain(queues.sleeper.map(|(id, _)| id)));
+        let ids = Vec::from_iter(members.chain(queues.sleeper.map(|sleeper| sleeper.id)));
         queues.waiting = ids.into_iter().filter_map(|id| Some((id, server.stats(id)?.queued_bytes))).collect();
         self.sleeper.as_ref().map(|sleeper| sleeper.step.next_deadline())
     }
@@ -65,14 +67,19 @@ impl SlowReader {
             None if queues.is_asleep => self.sleeper.insert(Sleeper::join(server, now)?),
             None => return Ok(()),
         };
-        let is_it = |name: &str, id| name == NAME && id > sleeper.came_after;
-        sleeper.id = sleeper.id.or_else(|| Some(server.players().find(|it| is_it(it.name.as_str(), it.id))?.id));
-        let stats = sleeper.id.map(|id| server.stats(id).ok_or(ErrorKind::ConnectionReset)).transpose()?;
+        if sleeper.id.is_none() {
+            let found = server.players().find(|player| player.name.as_str() == NAME && player.id > sleeper.came_after);
+            sleeper.id = found.map(|player| player.id);
+        }
+        let stats = match sleeper.id {
+            Some(id) => Some(server.stats(id).ok_or(ErrorKind::ConnectionReset)?),
+            None => None,
+        };
         if !sleeper.step.take_due(now) {
             return Ok(());
         }
         // With heartbeats it is slow, and never silent.
-        sleeper.socket.write_all(&[0; 4])?;
+        sleeper.socket.write_all(&HEARTBEAT)?;
         let Some((id, stats)) = sleeper.id.zip(stats) else { return Ok(()) };
         if queues.is_asleep {
             let name = NAME.parse().expect("it is a name");
@@ -83,7 +90,8 @@ impl SlowReader {
             let _ = (&sleeper.socket).take(READ_BYTES).read_to_end(&mut bytes);
             sleeper.bytes_read += bytes.len() as u64;
         }
-        queues.sleeper = Some((id, stats.bytes_sent.saturating_sub(sleeper.bytes_read)));
+        let in_kernel = stats.bytes_sent.saturating_sub(sleeper.bytes_read);
+        queues.sleeper = Some(SleeperGauge { id, in_kernel });
         Ok(())
     }
 }
@@ -92,10 +100,11 @@ impl Sleeper {
     /// It goes straight to the server, past any link.
     fn join(server: &Server<Chat>, now: Instant) -> io::Result<Self> {
         let mut address = server.address();
-        match address {
-            _ if !address.ip().is_unspecified() => {}
-            SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-            SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        if address.ip().is_unspecified() {
+            match address {
+                SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+                SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+            }
         }
         let mut socket = TcpStream::connect_timeout(&address, STEP)?;
         let hello = serde_json::json!({"chapter": Chat::NAME, "version": Chat::VERSION, "name": NAME, "bot": true});

@@ -21,6 +21,10 @@ const REMARKS: [&str; 6] = [
     "Type /help to see what to try here. 🔌",
 ];
 
+/// In seconds, for each member of the room.
+const FIRST_PAUSE: f32 = 0.1;
+const LATER_PAUSE: f32 = 4.0;
+
 pub struct ChatBot {
     random: ChaCha8Rng,
     speaks_at: Option<Instant>,
@@ -38,11 +42,13 @@ impl Bot<ChatClient> for ChatBot {
         let now = net.now();
         let mut pause =
             |seconds_each: f32| Duration::from_secs_f32(seconds_each * room * self.random.random_range(0.5..1.5));
-        if now >= *self.speaks_at.get_or_insert_with(|| now + pause(0.1)) {
-            self.speaks_at = Some(now + pause(4.0));
+        let speaks_at = *self.speaks_at.get_or_insert_with(|| now + pause(FIRST_PAUSE));
+        if now >= speaks_at {
+            self.speaks_at = Some(now + pause(LATER_PAUSE));
             let lines = if self.has_greeted { &REMARKS[..] } else { &GREETINGS[..] };
             self.has_greeted = true;
-            client.say(lines.choose(&mut self.random)?, net).ok()?;
+            let line = lines.choose(&mut self.random)?;
+            client.say(line, net).ok()?;
         }
         self.speaks_at
     }

@@ -37,8 +37,16 @@ pub struct Entry {
 impl ChatClient {
     /// Keeps `scrollback` entries, with their times in `zone`.
     pub fn new(scrollback: usize, zone: TimeZone) -> Self {
-        let (you, members, history, reports) = Default::default();
-        Self { you, members, history, entries: 0, reports, scrollback, unanswered: 0, zone }
+        Self {
+            you: PlayerId::default(),
+            members: BTreeMap::new(),
+            history: VecDeque::new(),
+            entries: 0,
+            reports: Vec::new(),
+            scrollback,
+            unanswered: 0,
+            zone,
+        }
     }
 
     pub fn say(&mut self, text: &str, net: &mut Client<Chat>) -> Result<(), String> {
@@ -74,7 +82,9 @@ impl ChatClient {
                 self.members.remove(&id);
             }
             ToClient::Said { id, name, text } => {
-                self.unanswered = self.unanswered.saturating_sub(usize::from(id == self.you));
+                if id == self.you {
+                    self.unanswered = self.unanswered.saturating_sub(1);
+                }
                 self.record(Some(Member { id, name }), &text, net);
             }
             ToClient::Refused { reason } => {

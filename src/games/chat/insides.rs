@@ -25,11 +25,18 @@ const INNER_WIDTH: usize = MEMBERS_WIDTH as usize - 2;
 pub struct Queues {
     /// The bytes that wait for each member.
     pub waiting: BTreeMap<PlayerId, usize>,
-    /// The member who can stop reading, with the bytes that have left its queue and that it has not read.
-    pub sleeper: Option<(PlayerId, u64)>,
+    pub sleeper: Option<SleeperGauge>,
     /// The screen sets this, and then wakes the server.
     pub is_asleep: bool,
     pub server: Waker,
+}
+
+/// The member who can stop reading.
+#[derive(Clone, Copy)]
+pub struct SleeperGauge {
+    pub id: PlayerId,
+    /// The bytes that have left its queue and that it has not read.
+    pub in_kernel: u64,
 }
 
 pub type SharedQueues = Arc<Mutex<Queues>>;
@@ -88,8 +95,9 @@ pub fn draw_members(frame: &mut Frame, area: Rect, client: &ChatClient, queues: 
 }
 
 fn sleepers_gauge(queues: &Queues) -> Option<[Line<'static>; 4]> {
-    let (id, in_kernel) = queues.sleeper?;
-    let (waiting, cap) = (*queues.waiting.get(&id)?, Config::default().max_queued_bytes);
+    let SleeperGauge { id, in_kernel } = queues.sleeper?;
+    let waiting = *queues.waiting.get(&id)?;
+    let cap = Config::default().max_queued_bytes;
     let filled = (waiting * INNER_WIDTH).div_ceil(cap);
     Some([
         match queues.is_asleep {

@@ -17,17 +17,27 @@ use crate::app::{LocalPlayer, Screen, ScreenStyle, View};
 
 /// A balloon's border and the space inside it, on both sides together.
 const BALLOON_EDGES: usize = 4;
+/// A smaller window leaves out the member list, or the frames.
+const WIDTH_FOR_MEMBERS: u16 = 60;
+const HEIGHT_FOR_FRAMES: u16 = 10;
 
 #[derive(Default)]
 pub struct ChatScreen {
-    /// While scrolled back: the number of the entry at the bottom, and how many of its lines are hidden below.
-    /// Holding on to an entry keeps the view still while new ones arrive.
-    anchor: Option<(u64, usize)>,
+    /// `None` unless scrolled back. Holding on to an entry keeps the view still while new ones arrive.
+    anchor: Option<Anchor>,
     /// Lines to scroll back by at the next draw, which knows how the text wraps.
     scroll_by: isize,
     page: isize,
     frames: LatestFrames,
     queues: Option<SharedQueues>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Anchor {
+    /// The number of the entry at the bottom.
+    bottom: u64,
+    /// How many of its lines are hidden below.
+    hidden: usize,
 }
 
 impl Screen<ChatClient> for ChatScreen {
@@ -47,7 +57,9 @@ impl Screen<ChatClient> for ChatScreen {
     }
 
     fn input(&mut self, input: Input, _: &mut LocalPlayer<ChatClient>) {
-        if let (Input::Press(KeyCode::Tab), Some(queues)) = (input, &self.queues) {
+        if input == Input::Press(KeyCode::Tab)
+            && let Some(queues) = &self.queues
+        {
             let mut queues = queues.lock().unwrap();
             queues.is_asleep = !queues.is_asleep;
             queues.server.wake();
@@ -62,8 +74,8 @@ impl Screen<ChatClient> for ChatScreen {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<ChatClient>) {
-        let list_width = if area.width >= 60 { MEMBERS_WIDTH } else { 0 };
-        let frames_height = if area.height >= 10 { 2 } else { 0 };
+        let list_width = if area.width >= WIDTH_FOR_MEMBERS { MEMBERS_WIDTH } else { 0 };
+        let frames_height = if area.height >= HEIGHT_FOR_FRAMES { 2 } else { 0 };
         let [room, frames] = Layout::vertical([Constraint::Fill(1), Constraint::Length(frames_height)]).areas(area);
         let [talk, list] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(list_width)]).areas(room);
         self.draw_talk(frame, talk, view.you());
@@ -80,7 +92,8 @@ impl ChatScreen {
 
     /// Lays out only the entries in view, so a long history costs nothing.
     fn draw_talk(&mut self, frame: &mut Frame, area: Rect, client: &ChatClient) {
-        let (height, oldest) = (usize::from(area.height), client.entries - client.history.len() as u64 + 1);
+        let height = usize::from(area.height);
+        let oldest = client.entries - client.history.len() as u64 + 1;
         if client.history.is_empty() {
             return;
         }
@@ -88,8 +101,11 @@ impl ChatScreen {
             let entry = &client.history[(number - oldest) as usize];
             entry_lines(entry, entry.speaker.as_ref().is_some_and(|who| who.id == client.you), area.width.into())
         };
-        let (bottom, hidden) = self.anchor.unwrap_or((client.entries, 0));
-        let (mut bottom, mut hidden) = (bottom.max(oldest), hidden as isize + std::mem::take(&mut self.scroll_by));
+        let newest = Anchor { bottom: client.entries, hidden: 0 };
+        let anchor = self.anchor.unwrap_or(newest);
+        let mut bottom = anchor.bottom.max(oldest);
+        let mut hidden = anchor.hidden as isize + self.scroll_by;
+        self.scroll_by = 0;
         while bottom > oldest && hidden >= lines_of(bottom).len() as isize {
             hidden -= lines_of(bottom).len() as isize;
             bottom -= 1;
@@ -102,14 +118,17 @@ impl ChatScreen {
             hidden += lines_of(bottom).len() as isize;
         }
         let hidden = hidden.max(0) as usize;
-        self.anchor = Some((bottom, hidden)).filter(|&anchor| anchor != (client.entries, 0));
+        let anchor = Anchor { bottom, hidden };
+        self.anchor = if anchor == newest { None } else { Some(anchor) };
         self.page = (height as isize - 2).max(1);
 
         let upwards = (oldest..=bottom).rev().flat_map(|number| lines_of(number).into_iter().rev());
         for (line, row) in upwards.skip(hidden).zip(area.rows().rev()) {
             frame.render_widget(line, row);
         }
-        if let (Some(_), Some(last_row)) = (self.anchor, area.rows().next_back()) {
+        if self.anchor.is_some()
+            && let Some(last_row) = area.rows().next_back()
+        {
             frame.render_widget(
                 Line::styled(" ↓ more below ", theme::SELECTED).centered(),
                 last_row.centered_horizontally(Constraint::Max(14)),

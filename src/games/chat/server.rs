@@ -32,7 +32,8 @@ impl ChatServer {
     }
 
     fn join(&mut self, guest: Guest, server: &mut Server<Chat>) {
-        let (name, id) = (guest.name.clone(), server.admit(guest));
+        let name = guest.name.clone();
+        let id = server.admit(guest);
         server.broadcast_except(id, &ToClient::Joined(Member { id, name: name.clone() }));
         self.members.insert(id, name);
         let members = self.members.iter().map(|(&id, name)| Member { id, name: name.clone() }).collect();

@@ -19,33 +19,37 @@ const RESTING: Duration = Duration::from_secs(1);
 
 pub struct TicTacToeBot {
     random: ChaCha8Rng,
-    /// The phase that it last saw, and when to act on it if it has not yet.
-    seen: (Phase, Option<Instant>),
+    seen: Phase,
+    /// When to act on that phase, if it has not yet.
+    acts_at: Option<Instant>,
 }
 
 impl Bot<TicTacToeClient> for TicTacToeBot {
     fn new(seed: u64) -> Self {
-        Self { random: ChaCha8Rng::seed_from_u64(seed), seen: (Phase::Ready, None) }
+        Self { random: ChaCha8Rng::seed_from_u64(seed), seen: Phase::Ready, acts_at: None }
     }
 
     fn play(&mut self, client: &mut TicTacToeClient, net: &mut Client<TicTacToe>) -> Option<Instant> {
-        if client.phase != self.seen.0 {
+        if client.phase != self.seen {
             let pause = match client.phase {
                 Phase::Turn { mark, .. } => client.is_yours(mark).then_some(THINKING),
                 Phase::Result { .. } | Phase::Disconnected => Some(RESTING),
                 Phase::Ready => None,
             };
-            self.seen = (client.phase, pause.map(|pause| net.now() + pause));
+            self.seen = client.phase;
+            self.acts_at = pause.map(|pause| net.now() + pause);
         }
-        if self.seen.1.take_if(|at| *at <= net.now()).is_some() {
+        if self.acts_at.is_some_and(|at| at <= net.now()) {
+            self.acts_at = None;
             match client.phase {
                 Phase::Turn { .. } => {
-                    client.play(best_moves(client.board).choose(&mut self.random)?.number().into(), net)
+                    let cell = *best_moves(client.board).choose(&mut self.random)?;
+                    client.play(cell.number().into(), net);
                 }
                 _ => client.ask_for_rematch(net),
             }
         }
-        self.seen.1
+        self.acts_at
     }
 }
 

@@ -73,13 +73,21 @@ impl TicTacToeClient {
 
     fn finish(&mut self, winner: Option<Mark>, line: Option<[Cell; 3]>) -> String {
         self.phase = Phase::Result { winner, line };
-        let (count, verdict) = match winner {
-            None => (&mut self.score.draws, "a draw"),
-            Some(mark) if self.is_yours(mark) => (&mut self.score.wins, "you win"),
-            Some(_) => (&mut self.score.losses, "you lose"),
+        let verdict = match winner {
+            None => {
+                self.score.draws = self.score.draws.saturating_add(1);
+                "a draw"
+            }
+            Some(mark) if self.is_yours(mark) => {
+                self.score.wins = self.score.wins.saturating_add(1);
+                self.chimes += 1;
+                "you win"
+            }
+            Some(_) => {
+                self.score.losses = self.score.losses.saturating_add(1);
+                "you lose"
+            }
         };
-        *count = count.saturating_add(1);
-        self.chimes += u64::from(winner.is_some_and(|mark| self.is_yours(mark)));
         match line.map(|line| line.map(Cell::number)) {
             Some([a, b, c]) => format!("{verdict}, on the line {a}-{b}-{c}"),
             None => verdict.to_owned(),
@@ -111,13 +119,17 @@ impl TicTacToeClient {
             }
             ToClient::Turn { mark, ms } => {
                 self.phase = Phase::Turn { mark, ends: net.now() + Duration::from_millis(ms.into()) };
-                return self.reports.push(if self.is_yours(mark) { "your turn" } else { "their turn" }.to_owned());
+                let whose = if self.is_yours(mark) { "your turn" } else { "their turn" };
+                self.reports.push(whose.to_owned());
+                // A turn follows every move at once, and must not push that move out of the news.
+                return;
             }
             ToClient::Placed { mark, cell, timed_out } => {
                 self.board = self.board.with(cell, mark);
                 self.chimes += 1;
-                self.unanswered_moves =
-                    self.unanswered_moves.saturating_sub(usize::from(self.is_yours(mark) && !timed_out));
+                if self.is_yours(mark) && !timed_out {
+                    self.unanswered_moves = self.unanswered_moves.saturating_sub(1);
+                }
                 let how = if timed_out { "ran out of time, and was given" } else { "played" };
                 format!("{mark} {how} {}: {}", cell.number(), self.board)
             }

@@ -18,11 +18,13 @@ use crate::app::{LocalPlayer, Screen, ScreenStyle, View};
 const BOARD_WIDTH: u16 = 33;
 const BOARD_HEIGHT: u16 = 15;
 const COUNTDOWN_WIDTH: u128 = 20;
+const BELL: &[u8] = b"\x07";
 
 #[derive(Default)]
 pub struct TicTacToeScreen {
-    /// Column and row, counted from the middle.
-    cursor: (i64, i64),
+    /// The cursor's, counted from the middle.
+    column: i64,
+    row: i64,
     /// Where each cell was last drawn, for the mouse.
     cells: Vec<(Cell, Rect)>,
     muted: bool,
@@ -32,7 +34,7 @@ pub struct TicTacToeScreen {
 
 impl TicTacToeScreen {
     fn cursor_cell(&self) -> i64 {
-        5 + self.cursor.0 + 3 * self.cursor.1
+        5 + self.column + 3 * self.row
     }
 
     fn draw_cell(&self, frame: &mut Frame, cell: Cell, area: Rect, client: &TicTacToeClient) {
@@ -71,12 +73,11 @@ impl Screen<TicTacToeClient> for TicTacToeScreen {
 
     fn input(&mut self, input: Input, you: &mut LocalPlayer<TicTacToeClient>) {
         let LocalPlayer { client, net, .. } = you;
-        let (column, row) = self.cursor;
         match input {
-            Input::Press(KeyCode::Left) => self.cursor.0 = (column - 1).max(-1),
-            Input::Press(KeyCode::Right) => self.cursor.0 = (column + 1).min(1),
-            Input::Press(KeyCode::Up) => self.cursor.1 = (row - 1).max(-1),
-            Input::Press(KeyCode::Down) => self.cursor.1 = (row + 1).min(1),
+            Input::Press(KeyCode::Left) => self.column = (self.column - 1).max(-1),
+            Input::Press(KeyCode::Right) => self.column = (self.column + 1).min(1),
+            Input::Press(KeyCode::Up) => self.row = (self.row - 1).max(-1),
+            Input::Press(KeyCode::Down) => self.row = (self.row + 1).min(1),
             Input::Press(KeyCode::Enter | KeyCode::Char(' ')) => client.play(self.cursor_cell(), net),
             Input::Press(KeyCode::Char(digit @ '0'..='9')) => client.play(i64::from(digit as u8 - b'0'), net),
             Input::Press(KeyCode::Char('r')) => client.ask_for_rematch(net),
@@ -92,9 +93,10 @@ impl Screen<TicTacToeClient> for TicTacToeScreen {
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<TicTacToeClient>) {
         let client = view.you();
-        if std::mem::replace(&mut self.chimes_heard, client.chimes) != client.chimes && !self.muted {
-            let _ = std::io::Write::write_all(&mut std::io::stdout(), b"\x07");
+        if self.chimes_heard != client.chimes && !self.muted {
+            let _ = std::io::Write::write_all(&mut std::io::stdout(), BELL);
         }
+        self.chimes_heard = client.chimes;
         self.counting = matches!(client.phase, Phase::Turn { .. });
         let area = area.centered(Constraint::Max(76), Constraint::Max(BOARD_HEIGHT));
         let [board, side] =

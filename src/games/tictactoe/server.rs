@@ -45,8 +45,15 @@ pub struct Referee {
 
 impl Referee {
     pub fn new(seed: u64) -> Self {
-        let (names, waiting, seated, tables, clocks) = Default::default();
-        Self { names, waiting, seated, tables, clocks, random: ChaCha8Rng::seed_from_u64(seed), games_finished: 0 }
+        Self {
+            names: BTreeMap::new(),
+            waiting: None,
+            seated: BTreeMap::new(),
+            tables: BTreeMap::new(),
+            clocks: BTreeSet::new(),
+            random: ChaCha8Rng::seed_from_u64(seed),
+            games_finished: 0,
+        }
     }
 
     /// Returns when the next player runs out of time.
@@ -54,7 +61,8 @@ impl Referee {
         while let Some(event) = server.next_event() {
             match event {
                 Event::Hello(guest) => {
-                    let (name, player) = (guest.name.clone(), server.admit(guest));
+                    let name = guest.name.clone();
+                    let player = server.admit(guest);
                     self.names.insert(player, name);
                     self.find_opponent(player, server);
                 }
@@ -66,9 +74,12 @@ impl Referee {
     }
 
     fn find_opponent(&mut self, player: PlayerId, server: &mut Server<TicTacToe>) {
-        match self.waiting.take().filter(|&first| first != player) {
-            Some(first) => self.start_game(first, player, server),
-            None => {
+        match self.waiting {
+            Some(first) if first != player => {
+                self.waiting = None;
+                self.start_game(first, player, server);
+            }
+            _ => {
                 self.waiting = Some(player);
                 server.send(player, &ToClient::Waiting);
             }
@@ -79,29 +90,37 @@ impl Referee {
         log::info!(target: "server", o:% = self.names[&o], x:% = self.names[&x]; "game");
         server.send(o, &ToClient::Start { you: Mark::O, opponent: self.names[&x].clone() });
         server.send(x, &ToClient::Start { you: Mark::X, opponent: self.names[&o].clone() });
-        self.seated.extend([(o, TableId(o)), (x, TableId(o))]);
+        self.seated.insert(o, TableId(o));
+        self.seated.insert(x, TableId(o));
         self.next_phase(o, x, Board::default(), server);
     }
 
     /// The board decides what comes next: a turn, or the result.
     fn next_phase(&mut self, o: PlayerId, x: PlayerId, board: Board, server: &mut Server<TicTacToe>) {
-        let (phase, news) = match board.outcome() {
+        let phase = match board.outcome() {
             None => {
                 let ends = server.now() + TURN_TIME;
                 self.clocks.insert((ends, TableId(o)));
-                (Phase::Turn { ends }, ToClient::Turn { mark: board.to_move(), ms: TURN_TIME.as_millis() as u32 })
+                server.send_all([o, x], &ToClient::Turn { mark: board.to_move(), ms: TURN_TIME.as_millis() as u32 });
+                Phase::Turn { ends }
             }
             Some(outcome) => {
                 self.games_finished += 1;
-                let (winner, line) = match outcome {
-                    Outcome::Win(mark, line) => (Some(mark), Some(line)),
-                    Outcome::Draw => (None, None),
+                let result = match outcome {
+                    Outcome::Win(mark, line) => ToClient::Result { winner: Some(mark), line: Some(line) },
+                    Outcome::Draw => ToClient::Result { winner: None, line: None },
                 };
-                (Phase::Result { rematch_asked_by: None }, ToClient::Result { winner, line })
+                server.send_all([o, x], &result);
+                Phase::Result { rematch_asked_by: None }
             }
         };
-        server.send_all([o, x], &news);
         self.tables.insert(TableId(o), Table { o, x, board, phase });
+    }
+
+    fn play(&mut self, player: PlayerId, cell: i64, server: &mut Server<TicTacToe>) -> Result<(), Refusal> {
+        let (table, cell) = self.judge(player, cell)?;
+        self.place(table, cell, false, server);
+        Ok(())
     }
 
     fn judge(&self, player: PlayerId, cell: i64) -> Result<(TableId, Cell), Refusal> {
@@ -140,14 +159,16 @@ impl Referee {
             self.find_opponent(player, server);
             return Ok(());
         };
-        let (o, x) = (table.o, table.x);
+        let o = table.o;
+        let x = table.x;
         match &mut table.phase {
             Phase::Turn { .. } => return Err(Refusal::NotOver),
             Phase::Result { rematch_asked_by: Some(first) } if *first == player => {}
             Phase::Result { rematch_asked_by: Some(_) } => self.start_game(o, x, server),
             Phase::Result { rematch_asked_by } => {
                 *rematch_asked_by = Some(player);
-                server.send(if player == o { x } else { o }, &ToClient::RematchOffered);
+                let other = if player == o { x } else { o };
+                server.send(other, &ToClient::RematchOffered);
             }
         }
         Ok(())
@@ -155,9 +176,7 @@ impl Referee {
 
     fn on_message(&mut self, from: PlayerId, message: ToServer, server: &mut Server<TicTacToe>) {
         let result = match message {
-            ToServer::Move { cell } => {
-                self.judge(from, cell).map(|(table, cell)| self.place(table, cell, false, server))
-            }
+            ToServer::Move { cell } => self.play(from, cell, server),
             ToServer::Rematch => self.rematch(from, server),
         };
         if let Err(reason) = result {
@@ -168,7 +187,9 @@ impl Referee {
 
     fn leave(&mut self, player: PlayerId, server: &mut Server<TicTacToe>) {
         self.names.remove(&player);
-        self.waiting.take_if(|waiting| *waiting == player);
+        if self.waiting == Some(player) {
+            self.waiting = None;
+        }
         if let Some(id) = self.seated.remove(&player) {
             let Table { o, x, .. } = self.clear_table(id);
             let other = if player == o { x } else { o };
@@ -184,7 +205,8 @@ impl Referee {
                 return Some(ends);
             }
             // Choose among the free cells. Guessing cells until one is free is how a last cell gets missed.
-            let cell = *self.tables[&id].board.free_cells().choose(&mut self.random).expect("a turn has a free cell");
+            let free = self.tables[&id].board.free_cells();
+            let cell = *free.choose(&mut self.random).expect("a turn has a free cell");
             log::info!(target: "server", table = id.0.0, cell = cell.number(); "timeout");
             self.place(id, cell, true, server);
         }
