@@ -3,7 +3,7 @@
 use std::num::NonZeroU8;
 use std::time::Instant;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
 use crate::app::{self, Chapter, ChapterInfo, Companion, Kind, LocalPlayer, Pace, Role, Run, Screen, Summary, plain};
@@ -39,13 +39,18 @@ pub const INFO: ChapterInfo = ChapterInfo {
 
 pub fn main(args: Vec<std::ffi::OsString>) -> std::process::ExitCode {
     app::main(&INFO, args, |run, args: &Args, summary| {
-        let (rate, signs_up) = (args.tick_rate.and_then(NonZeroU8::new).map(TickRate), args.signup);
+        let rate = args.tick_rate.and_then(NonZeroU8::new).map(TickRate);
+        let signs_up = args.signup;
         let mut play = |password: Option<String>| {
             let password = password.as_deref().map(Password::new).transpose().map_err(anyhow::Error::msg)?;
             app::play(SyncChapter { run: run.clone(), rate, signs_up, password, truth: Truth::default() }, run, summary)
         };
-        match play(first_password(run, args)?) {
-            Err(error) if error.is::<NeedsPassword>() => play(Some(prompt(format!("Password for {}: ", run.name))?)),
+        let password = first_password(run, args)?;
+        match play(password) {
+            Err(error) if error.is::<NeedsPassword>() => {
+                let password = prompt(format!("Password for {}: ", run.name))?;
+                play(Some(password))
+            }
             result => result,
         }
     })
@@ -80,7 +85,8 @@ fn first_password(run: &Run, args: &Args) -> anyhow::Result<Option<String>> {
         return Ok(given);
     }
     let text = prompt(format!("Choose a password for {}: ", run.name))?;
-    ensure!(text == prompt("The same again: ".to_owned())?, "the two passwords differ; try again");
+    let again = prompt("The same again: ".to_owned())?;
+    ensure!(text == again, "the two passwords differ; try again");
     Ok(Some(text))
 }
 
@@ -97,7 +103,8 @@ impl Chapter for SyncChapter {
         let file = self.run.options.data_folder()?.join(store::FILE_NAME);
         // The server's clock starts with the run, so that clients in the same process can read it too.
         let sync = SyncServer::new(self.rate.unwrap_or(DEFAULT_RATE), self.run.started, seed);
-        Ok(AccountServer::new(sync, file.clone(), store::load(&file)?))
+        let accounts = store::load(&file)?;
+        Ok(AccountServer::new(sync, file, accounts))
     }
 
     fn serve(&self, game: &mut AccountServer, server: &mut Server<PositionSync>, now: Instant) -> Option<Instant> {
@@ -114,8 +121,15 @@ impl Chapter for SyncChapter {
         visitor.sync.upload_rate = self.rate;
         if is_yours {
             visitor.login = Login::new(self.password.clone());
-            visitor.sync.first_request = self.signs_up.then(|| visitor.login.sign_up()).flatten().unwrap_or(Ask::Enter);
-            visitor.age = (!matches!(self.run.role, Role::Join { .. })).then(|| AgeMeter::new(self.run.started));
+            if self.signs_up
+                && let Some(sign_up) = visitor.login.sign_up()
+            {
+                visitor.sync.first_request = sign_up;
+            }
+            let has_servers_clock = !matches!(self.run.role, Role::Join { .. });
+            if has_servers_clock {
+                visitor.age = Some(AgeMeter::new(self.run.started));
+            }
         }
         visitor
     }
@@ -146,7 +160,10 @@ impl Chapter for SyncChapter {
             json!({"transport": transport.to_string(), "age_p50_ms": ms(0.5), "age_p99_ms": ms(0.99), "age_max_ms": ms(1.0)})
         });
         summary.insert("views".to_owned(), views.collect());
-        ensure!(!(plain::has_terminal() && players.iter().any(|it| it.client.login.needs_password)), NeedsPassword);
+        let needs_password = players.iter().any(|it| it.client.login.needs_password);
+        if needs_password && plain::has_terminal() {
+            bail!(NeedsPassword);
+        }
         Ok(())
     }
 }

@@ -57,7 +57,8 @@ mod tests {
 
     #[test]
     fn a_freeze_counts_for_as_long_as_it_lasts() {
-        let (epoch, ms) = (Instant::now(), Duration::from_millis);
+        let epoch = Instant::now();
+        let ms = Duration::from_millis;
         let mut meter = AgeMeter::new(epoch);
         // Ten measured seconds with a snapshot every 10 ms, each 50 ms old, and none for one of those seconds.
         for sent in (0..12_000).step_by(10).filter(|sent| !(5_000..6_000).contains(sent)) {

@@ -1,5 +1,6 @@
 //! A bot that strolls from place to place, and sometimes jumps.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
@@ -10,6 +11,9 @@ use super::protocol::PositionSync;
 use super::walker::{FIELD_DEPTH, FIELD_WIDTH, Point};
 use crate::app::Bot;
 use crate::multiplayer::Client;
+
+const JUMP_CHANCE: f64 = 0.2;
+const STROLL_MS: Range<u64> = 1200..2800;
 
 pub struct Stroller {
     random: ChaCha8Rng,
@@ -24,12 +28,14 @@ impl Bot<Visitor> for Stroller {
     fn play(&mut self, client: &mut Visitor, net: &mut Client<PositionSync>) -> Option<Instant> {
         if self.decides_at.is_none_or(|at| at <= net.now()) {
             let walker = client.sync.avatar.as_mut()?.walker_at(net.now());
-            let (x, y) = (self.random.random_range(0.0..=FIELD_WIDTH), self.random.random_range(0.0..=FIELD_DEPTH));
+            let x = self.random.random_range(0.0..=FIELD_WIDTH);
+            let y = self.random.random_range(0.0..=FIELD_DEPTH);
             walker.destination = Point::on_ground(x, y);
-            if self.random.random_bool(0.2) {
+            if self.random.random_bool(JUMP_CHANCE) {
                 walker.jump();
             }
-            self.decides_at = Some(net.now() + Duration::from_millis(self.random.random_range(1200..2800)));
+            let stroll = Duration::from_millis(self.random.random_range(STROLL_MS));
+            self.decides_at = Some(net.now() + stroll);
         }
         self.decides_at
     }

@@ -49,21 +49,31 @@ pub struct Avatar {
 }
 
 impl Avatar {
+    fn new(position: Position, upload_rate: TickRate, now: Instant) -> Self {
+        let walker = Walker::new(position.into());
+        let step = FixedStep::new(upload_rate.period(), now);
+        Self { walker, moved_at: now, step, uploads: 0, last_upload: walker.position(), rested: true }
+    }
+
     /// Brings the walker up to date, so that an order given now counts from now.
     pub fn walker_at(&mut self, now: Instant) -> &mut Walker {
-        self.walker.advance(now - std::mem::replace(&mut self.moved_at, now));
+        self.walker.advance(now - self.moved_at);
+        self.moved_at = now;
         &mut self.walker
     }
 
     fn has_news(&self) -> bool {
-        !(self.rested && self.walker.is_resting() && self.walker.position() == self.last_upload)
+        let is_still = self.rested && self.walker.is_resting();
+        !is_still || self.walker.position() != self.last_upload
     }
 
     fn upload_if_due(&mut self, net: &mut Client<PositionSync>, now: Instant) -> Option<Instant> {
         let walker = self.walker_at(now);
-        let (position, resting) = (walker.position(), walker.is_resting());
+        let position = walker.position();
+        let resting = walker.is_resting();
         let worth_sending = resting || position.distance(self.last_upload) > WORTH_SENDING;
-        if self.step.take_due(now) && self.has_news() && worth_sending {
+        let is_due = self.step.take_due(now);
+        if is_due && self.has_news() && worth_sending {
             self.uploads += 1;
             self.last_upload = position;
             self.rested = resting;
@@ -81,16 +91,20 @@ impl SyncClient {
 
     fn place_of(&self, player: PlayerId, now: Instant, smooth: bool) -> Option<Point> {
         let snapshots = self.snapshots.as_ref()?;
-        match &self.avatar {
-            Some(avatar) if player == self.you => Some(avatar.walker.position()),
-            _ if smooth => {
-                let blend = snapshots.sample(now)?;
-                let to = find(blend.to, player)?;
-                // A newcomer is in the later snapshot only.
-                Some(find(blend.from, player).unwrap_or(to).towards(to, blend.fraction))
-            }
-            _ => find(snapshots.newest()?.1, player),
+        if player == self.you
+            && let Some(avatar) = &self.avatar
+        {
+            return Some(avatar.walker.position());
         }
+        if !smooth {
+            let (_, newest) = snapshots.newest()?;
+            return find(newest, player);
+        }
+        let blend = snapshots.sample(now)?;
+        let to = find(blend.to, player)?;
+        // A newcomer is in the later snapshot only.
+        let from = find(blend.from, player).unwrap_or(to);
+        Some(from.towards(to, blend.fraction))
     }
 
     pub(super) fn request(&mut self, ask: Ask, net: &mut Client<PositionSync>) {
@@ -103,17 +117,14 @@ impl SyncClient {
         match answer {
             Answer::Entered { position, rate } => {
                 self.snapshots = Some(Interpolator::new(rate.period().mul_f32(DELAY_IN_INTERVALS)));
-                self.avatar = position.map(|position| {
-                    let (walker, now) = (Walker::new(position.into()), net.now());
-                    let step = FixedStep::new(self.upload_rate.unwrap_or(rate).period(), now);
-                    Avatar { walker, moved_at: now, step, uploads: 0, last_upload: walker.position(), rested: true }
-                });
+                let upload_rate = self.upload_rate.unwrap_or(rate);
+                self.avatar = position.map(|position| Avatar::new(position, upload_rate, net.now()));
                 self.request(Ask::ListOnline, net);
             }
             Answer::Online(players) => {
                 self.online = players.into_iter().take(MAX_PLAYERS).collect();
-                self.reports
-                    .push(format!("online: {}", self.online.values().map(Name::as_str).collect::<Vec<_>>().join(", ")));
+                let names: Vec<_> = self.online.values().map(Name::as_str).collect();
+                self.reports.push(format!("online: {}", names.join(", ")));
             }
             Answer::Refused(reason) => net.fail(format!("the server refused us: {}", printable(&reason))),
             Answer::Extension(reply) => self.extension_reply = Some(reply),
@@ -141,8 +152,14 @@ impl SyncClient {
 
     pub fn on_message(&mut self, message: ToClient, net: &mut Client<PositionSync>) {
         match message {
-            ToClient::Response { id, answer } if self.unanswered.remove(&id) => self.answered(answer, net),
-            ToClient::Response { .. } => net.fail("the server answered a request that was never made"),
+            ToClient::Response { id, answer } => {
+                let was_asked = self.unanswered.remove(&id);
+                if was_asked {
+                    self.answered(answer, net);
+                } else {
+                    net.fail("the server answered a request that was never made");
+                }
+            }
             ToClient::Joined { player, name } if self.online.len() < MAX_PLAYERS => {
                 self.reports.push(format!("{name} joined"));
                 self.online.insert(player, name);
@@ -165,5 +182,6 @@ impl SyncClient {
 
 fn find(snapshot: &Snapshot, player: PlayerId) -> Option<Point> {
     let index = snapshot.binary_search_by_key(&player, |(id, _)| *id).ok()?;
-    Some(snapshot[index].1.into())
+    let (_, position) = snapshot[index];
+    Some(position.into())
 }

@@ -24,7 +24,9 @@ impl GameClient for Visitor {
     fn turn(&mut self, net: &mut Client<PositionSync>, now: Instant) -> Option<Instant> {
         let due = self.sync.turn(net, now);
         self.login.turn(&mut self.sync, net);
-        if let (Some(meter), Some((sent, _))) = (&mut self.age, self.sync.snapshots.as_ref().and_then(|it| it.newest()))
+        if let Some(meter) = &mut self.age
+            && let Some(snapshots) = &self.sync.snapshots
+            && let Some((sent, _)) = snapshots.newest()
         {
             meter.hold(sent, now);
         }

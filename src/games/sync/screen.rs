@@ -50,16 +50,17 @@ impl SyncScreen {
     }
 
     fn draw_view(&mut self, frame: &mut Frame, area: Rect, local: &LocalPlayer<Visitor>, you: PlayerId, now: Instant) {
-        let (client, walkers) = (&local.client.sync, local.client.sync.view(now, self.smooth));
+        let client = &local.client.sync;
+        let walkers = client.view(now, self.smooth);
         let whose = if client.first_request == Ask::Watch { "a watcher" } else { "you" };
+        let delay = match &client.snapshots {
+            Some(past) => format!(", -{} ms ", past.delay().as_millis()),
+            None => " ".to_owned(),
+        };
         let title = Line::from_iter([
             format!(" {} ", local.net.transport()).to_uppercase().bold(),
             format!("{whose}, {} online", client.online.len()).into(),
-            client
-                .snapshots
-                .as_ref()
-                .map_or(" ".to_owned(), |past| format!(", -{} ms ", past.delay().as_millis()))
-                .into(),
+            delay.into(),
         ]);
         let block = Block::bordered().border_style(theme::FAINT).title_style(Style::reset()).title(title);
         let block = block.title_bottom(self.figures(&local.client, &walkers, you, now));
@@ -75,9 +76,8 @@ impl SyncScreen {
 
     /// The error is how far the others are drawn from where the server has them, on average.
     fn figures(&self, client: &Visitor, walkers: &[(PlayerId, Point)], you: PlayerId, now: Instant) -> Line<'static> {
-        let Some((meter, age)) = client.age.as_ref().and_then(|meter| Some((meter, meter.age_at(now)?))) else {
-            return Line::default();
-        };
+        let Some(meter) = &client.age else { return Line::default() };
+        let Some(age) = meter.age_at(now) else { return Line::default() };
         let truth = self.truth.lock().unwrap();
         let others = walkers.iter().filter(|(player, _)| *player != you);
         let errors: Vec<f32> = others.filter_map(|(player, point)| Some(truth.get(player)?.distance(*point))).collect();
@@ -93,7 +93,8 @@ impl SyncScreen {
             low + (high - low) * (f32::from(cell) + 0.5) / f32::from(cells)
         };
         let x = along(place.x - field.x, field.width, X_BOUNDS);
-        Some(Point::on_ground(x, along(field.bottom() - 1 - place.y, field.height, Y_BOUNDS)))
+        let y = along(field.bottom() - 1 - place.y, field.height, Y_BOUNDS);
+        Some(Point::on_ground(x, y))
     }
 }
 
@@ -120,14 +121,16 @@ impl Screen<Visitor> for SyncScreen {
     }
 
     fn keys(&self) -> String {
-        let (smooth, delay) = (if self.smooth { "on" } else { "OFF" }, if self.adapts { "adapts" } else { "fixed" });
+        let smooth = if self.smooth { "on" } else { "OFF" };
+        let delay = if self.adapts { "adapts" } else { "fixed" };
         format!("←↑↓→ walk  Space jump  i interpolation is {smooth}  j delay {delay}")
     }
 
     fn input(&mut self, input: Input, you: &mut LocalPlayer<Visitor>) {
         let LocalPlayer { client, net, .. } = you;
         let Some(walker) = client.sync.avatar.as_mut().map(|avatar| avatar.walker_at(net.now())) else { return };
-        let (at, to) = (walker.position(), walker.destination);
+        let at = walker.position();
+        let to = walker.destination;
         match input {
             Input::Press(KeyCode::Left | KeyCode::Char('a')) => {
                 walker.destination = Point::on_ground(at.x - KEY_REACH, to.y)
@@ -172,9 +175,8 @@ impl Screen<Visitor> for SyncScreen {
             let walks = client.avatar.as_ref().is_some_and(|avatar| !avatar.walker.is_resting());
             walks || client.view(view.now, true) != client.view(view.now, false)
         });
-        for (local, &place) in
-            players.iter().zip(Layout::horizontal(vec![Constraint::Fill(1); players.len()]).split(area).iter())
-        {
+        let places = Layout::horizontal(vec![Constraint::Fill(1); players.len()]).split(area);
+        for (local, &place) in players.iter().zip(places.iter()) {
             self.draw_view(frame, place, local, view.you().sync.you, view.now);
         }
     }

@@ -18,8 +18,8 @@ pub struct SyncServer {
     pub(super) names: BTreeMap<PlayerId, Name>,
     /// Those who are in: the players on the field, and the watchers.
     pub(super) audience: BTreeSet<PlayerId>,
-    /// Each player's latest position, with the number of the upload that it came in.
-    field: BTreeMap<PlayerId, (Position, u32)>,
+    /// Each player's latest.
+    field: BTreeMap<PlayerId, Upload>,
     /// What the names on the field look like.
     skeletons: BTreeMap<PlayerId, Skeleton>,
     rate: TickRate,
@@ -30,10 +30,23 @@ pub struct SyncServer {
     random: ChaCha8Rng,
 }
 
+struct Upload {
+    number: u32,
+    position: Position,
+}
+
 impl SyncServer {
     pub fn new(rate: TickRate, epoch: Instant, seed: u64) -> Self {
-        let (names, audience, field, skeletons) = Default::default();
-        Self { names, audience, field, skeletons, rate, step: None, epoch, random: ChaCha8Rng::seed_from_u64(seed) }
+        Self {
+            names: BTreeMap::new(),
+            audience: BTreeSet::new(),
+            field: BTreeMap::new(),
+            skeletons: BTreeMap::new(),
+            rate,
+            step: None,
+            epoch,
+            random: ChaCha8Rng::seed_from_u64(seed),
+        }
     }
 
     pub fn turn(&mut self, server: &mut Server<PositionSync>, now: Instant) -> Option<Instant> {
@@ -41,7 +54,8 @@ impl SyncServer {
             self.on_event(event, server);
         }
         let step = self.step.as_mut()?;
-        let (is_due, next) = (step.take_due(now), step.next_deadline());
+        let is_due = step.take_due(now);
+        let next = step.next_deadline();
         if is_due {
             let sent_ms = (now - self.epoch).as_millis() as u64;
             let snapshot = ToClient::Positions { sent_ms, everyone: self.positions().collect() };
@@ -57,43 +71,51 @@ impl SyncServer {
             }
             Event::Hello(guest) => {
                 let name = guest.name.clone();
-                self.names.insert(server.admit(guest), name);
+                let player = server.admit(guest);
+                self.names.insert(player, name);
             }
             Event::Message(from, ToServer::Request { id, ask }) => {
-                respond(from, id, self.answer(from, ask, server), server)
+                let answer = self.answer(from, ask, server);
+                respond(from, id, answer, server);
             }
             // An upload names no player, so it can move nobody but its sender. A resting place that had to be sent
             // again may come after the next walk has begun, which is what the number is for.
             Event::Message(from, ToServer::Upload { number, position, .. }) => {
-                if let Some(latest) = self.field.get_mut(&from).filter(|(_, newest)| number > *newest) {
-                    *latest = (Point::from(position).into(), number);
+                if let Some(latest) = self.field.get_mut(&from)
+                    && number > latest.number
+                {
+                    let inside_field = Point::from(position);
+                    *latest = Upload { number, position: inside_field.into() };
                 }
             }
             Event::Left(player, _) => {
                 self.names.remove(&player);
                 self.take_off_field(player, server);
-                self.step.take_if(|_| self.audience.is_empty());
+                if self.audience.is_empty() {
+                    self.step = None;
+                }
             }
         }
     }
 
     fn answer(&mut self, player: PlayerId, ask: Ask, server: &mut Server<PositionSync>) -> Answer {
-        match (ask, self.audience.contains(&player)) {
-            (Ask::ListOnline, true) => {
+        let is_in = self.audience.contains(&player);
+        match ask {
+            Ask::ListOnline if is_in => {
                 Answer::Online(self.field.keys().map(|&player| (player, self.names[&player].clone())).collect())
             }
-            (_, true) => Answer::Refused("you are already in".to_owned()),
-            (Ask::Watch, false) => self.let_in(player, None, server),
-            (Ask::Enter, false) => match self.check_name_is_free(&self.names[&player]) {
+            _ if is_in => Answer::Refused("you are already in".to_owned()),
+            Ask::Watch => self.let_in(player, None, server),
+            Ask::Enter => match self.check_name_is_free(&self.names[&player]) {
                 Ok(()) => self.enter(player, server),
                 Err(reason) => Answer::Refused(reason),
             },
-            (_, false) => Answer::Refused("enter or watch first".to_owned()),
+            Ask::ListOnline | Ask::Extension(_) => Answer::Refused("enter or watch first".to_owned()),
         }
     }
 
     pub fn positions(&self) -> impl Iterator<Item = (PlayerId, Position)> {
-        self.field.iter().map(|(&player, &(position, _))| (player, position))
+        self.field.iter().map(|(&player, latest)| (player, latest.position))
     }
 
     pub(super) fn check_name_is_free(&self, name: &Name) -> Result<(), String> {
@@ -120,17 +142,20 @@ impl SyncServer {
     pub(super) fn enter(&mut self, player: PlayerId, server: &mut Server<PositionSync>) -> Answer {
         let name = self.names[&player].clone();
         self.skeletons.insert(player, name.skeleton());
-        let (x, y) = (self.random.random_range(0.0..=FIELD_WIDTH), self.random.random_range(0.0..=FIELD_DEPTH));
+        let x = self.random.random_range(0.0..=FIELD_WIDTH);
+        let y = self.random.random_range(0.0..=FIELD_DEPTH);
         let position = Point::on_ground(x, y).into();
         log::info!(target: "server", player = player.0, name:%; "entered");
         server.send_all(self.audience.iter().copied(), &ToClient::Joined { player, name });
-        self.field.insert(player, (position, 0));
+        self.field.insert(player, Upload { number: 0, position });
         self.let_in(player, Some(position), server)
     }
 
     fn let_in(&mut self, player: PlayerId, position: Option<Position>, server: &Server<PositionSync>) -> Answer {
         self.audience.insert(player);
-        self.step.get_or_insert_with(|| FixedStep::new(self.rate.period(), server.now()));
+        if self.step.is_none() {
+            self.step = Some(FixedStep::new(self.rate.period(), server.now()));
+        }
         Answer::Entered { position, rate: self.rate }
     }
 }

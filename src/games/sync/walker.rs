@@ -66,7 +66,8 @@ impl Walker {
     }
 
     pub fn advance(&mut self, time: Duration) {
-        let (stride, to_go) = (SPEED * time.as_secs_f32(), self.ground.distance(self.destination));
+        let stride = SPEED * time.as_secs_f32();
+        let to_go = self.ground.distance(self.destination);
         self.ground =
             if stride >= to_go { self.destination } else { self.ground.towards(self.destination, stride / to_go) };
         self.airborne = (self.airborne - time.as_secs_f32()).max(0.0);

@@ -56,8 +56,10 @@ impl Login {
 
     /// Call it after each turn of `client`.
     pub fn turn(&mut self, client: &mut SyncClient, net: &mut Client<PositionSync>) {
-        if let Some(reply) = client.extension_reply.take() {
-            self.hear(reply, client, net).unwrap_or_else(|reason| net.fail(reason));
+        if let Some(reply) = client.extension_reply.take()
+            && let Err(reason) = self.hear(reply, client, net)
+        {
+            net.fail(reason);
         }
         match self.jobs.take_finished() {
             None => {}
@@ -73,8 +75,9 @@ impl Login {
     fn hear(&mut self, reply: Reply, client: &mut SyncClient, net: &mut Client<PositionSync>) -> Result<(), String> {
         self.needs_password = self.password.is_none();
         let missing = "that name is claimed; give its password in SOCKETLAB_PASSWORD, or choose another --name";
-        let (Password(password), exchange) = (self.password.clone().ok_or(missing)?, self.under_way.take());
-        if let (Reply::NeedsPassword, None) = (&reply, &exchange) {
+        let Password(password) = self.password.clone().ok_or(missing)?;
+        let exchange = self.under_way.take();
+        if reply == Reply::NeedsPassword && exchange.is_none() {
             let start = ClientLogin::start(&mut OsRng, password.as_bytes()).expect("the length was checked");
             self.under_way = Some(Exchange::LogIn(start.state.into()));
             client.request(Ask::Extension(Step::LogIn(start.message.serialize().to_vec())), net);
@@ -88,13 +91,13 @@ impl Login {
 fn meet_challenge(exchange: Option<Exchange>, reply: Reply, password: &[u8]) -> Result<Step, ProtocolError> {
     match (exchange, reply) {
         (Some(Exchange::SignUp(state)), Reply::SignUpChallenge(bytes)) => {
-            let done =
-                state.finish(&mut OsRng, password, RegistrationResponse::deserialize(&bytes)?, Default::default())?;
+            let response = RegistrationResponse::deserialize(&bytes)?;
+            let done = state.finish(&mut OsRng, password, response, Default::default())?;
             Ok(Step::SignUpRecord(done.message.serialize().to_vec()))
         }
         (Some(Exchange::LogIn(state)), Reply::LogInChallenge(bytes)) => {
-            let done =
-                state.finish(&mut OsRng, password, CredentialResponse::deserialize(&bytes)?, Default::default())?;
+            let response = CredentialResponse::deserialize(&bytes)?;
+            let done = state.finish(&mut OsRng, password, response, Default::default())?;
             Ok(Step::LogInProof(done.message.serialize().to_vec()))
         }
         _ => Err(ProtocolError::SerializationError),

@@ -37,12 +37,23 @@ pub struct AccountServer {
     skeletons: BTreeMap<Skeleton, Name>,
     /// A connection gets one attempt.
     attempts: BTreeMap<PlayerId, Attempt>,
-    /// For each name with failures: when the next attempt may start, and how long the one after must wait.
-    brakes: BTreeMap<Name, (Instant, Duration)>,
+    /// For each name with failures.
+    brakes: BTreeMap<Name, Brake>,
+}
+
+struct Brake {
+    /// When the next attempt may start.
+    free_at: Instant,
+    /// How long the one after that must wait.
+    wait: Duration,
 }
 
 /// Who is owed a response, and to what.
-type Asker = (PlayerId, RequestId);
+#[derive(Clone, Copy)]
+struct Asker {
+    player: PlayerId,
+    request: RequestId,
+}
 
 enum Attempt {
     Queued {
@@ -54,6 +65,15 @@ enum Attempt {
     AwaitsProof(Box<ServerLogin<Suite>>),
     /// A job has it, or it is over.
     Spent,
+}
+
+impl Attempt {
+    fn queued_until(&self) -> Option<Instant> {
+        match self {
+            Self::Queued { until, .. } => Some(*until),
+            _ => None,
+        }
+    }
 }
 
 /// A step that may have to wait. It waits here and not on the jobs' thread, where it would hold up everyone's.
@@ -83,11 +103,10 @@ impl AccountServer {
 
     pub fn turn(&mut self, server: &mut Server<PositionSync>, now: Instant) -> Option<Instant> {
         loop {
-            let is_due = |_: &PlayerId, it: &mut Attempt| matches!(it, Attempt::Queued { until, .. } if *until <= now);
-            let due = self.attempts.extract_if(.., is_due).next();
-            if let Some((player, Attempt::Queued { asker, work, .. })) = due {
-                self.attempts.insert(player, Attempt::Spent);
-                self.start_work(asker, work, server).unwrap_or_else(|reason| refuse(asker, reason, server));
+            if let Some((asker, work)) = self.take_due_work(now) {
+                if let Err(reason) = self.start_work(asker, work, server) {
+                    refuse(asker, reason, server);
+                }
             } else if let Some(event) = server.next_event() {
                 self.on_event(event, server);
             } else if let Some((asker, next)) = self.jobs.take_finished() {
@@ -96,9 +115,19 @@ impl AccountServer {
                 break;
             }
         }
-        let queued =
-            self.attempts.values().map(|it| if let Attempt::Queued { until, .. } = it { Some(*until) } else { None });
-        earliest(queued.chain([self.sync.turn(server, now)]))
+        let sync_due = self.sync.turn(server, now);
+        let queued = self.attempts.values().map(Attempt::queued_until);
+        earliest(queued.chain([sync_due]))
+    }
+
+    /// The attempt is left as spent.
+    fn take_due_work(&mut self, now: Instant) -> Option<(Asker, Work)> {
+        let is_due = |attempt: &Attempt| attempt.queued_until().is_some_and(|until| until <= now);
+        let attempt = self.attempts.values_mut().find(|attempt| is_due(attempt))?;
+        match std::mem::replace(attempt, Attempt::Spent) {
+            Attempt::Queued { asker, work, .. } => Some((asker, work)),
+            _ => None,
+        }
     }
 
     fn on_event(&mut self, event: Event<PositionSync>, server: &mut Server<PositionSync>) {
@@ -108,7 +137,10 @@ impl AccountServer {
                 _ => self.sync.on_event(Event::Hello(guest), server),
             },
             Event::Message(from, ToServer::Request { id, ask }) if !self.sync.audience.contains(&from) => {
-                self.on_request((from, id), ask, server).unwrap_or_else(|reason| refuse((from, id), reason, server));
+                let asker = Asker { player: from, request: id };
+                if let Err(reason) = self.on_request(asker, ask, server) {
+                    refuse(asker, reason, server);
+                }
             }
             Event::Message(..) => self.sync.on_event(event, server),
             Event::Left(player, _) => {
@@ -118,10 +150,11 @@ impl AccountServer {
         }
     }
 
-    fn on_request(&mut self, (from, id): Asker, ask: Ask, server: &mut Server<PositionSync>) -> Result<(), String> {
+    fn on_request(&mut self, asker: Asker, ask: Ask, server: &mut Server<PositionSync>) -> Result<(), String> {
+        let Asker { player: from, request: id } = asker;
         let name = self.sync.names[&from].clone();
         match ask {
-            Ask::Extension(step) => return self.take_step((from, id), name, step, server),
+            Ask::Extension(step) => return self.take_step(asker, name, step, server),
             Ask::Enter if self.table.contains_key(&name) => {
                 respond(from, id, Answer::Extension(Reply::NeedsPassword), server)
             }
@@ -137,28 +170,26 @@ impl AccountServer {
 
     /// Whether a name that is not claimed may be used: not if it could pass for one that is.
     fn check_is_no_look_alike(&self, name: &Name) -> Result<(), String> {
-        let claimed = self.skeletons.get(&name.skeleton());
-        claimed.map_or(Ok(()), |claimed| Err(store::Error::LooksLike(name.clone(), claimed.clone()).to_string()))
+        match self.skeletons.get(&name.skeleton()) {
+            Some(claimed) => Err(store::Error::LooksLike(name.clone(), claimed.clone()).to_string()),
+            None => Ok(()),
+        }
     }
 
     fn take_step(&mut self, asker: Asker, name: Name, step: Step, server: &Server<PositionSync>) -> Result<(), String> {
-        let (is_claimed, now) = (self.table.contains_key(&name), server.now());
-        match (self.attempts.insert(asker.0, Attempt::Spent), step) {
+        let is_claimed = self.table.contains_key(&name);
+        let now = server.now();
+        let attempt = self.attempts.insert(asker.player, Attempt::Spent);
+        match (attempt, step) {
             (None, Step::SignUp(_)) if is_claimed => Err(format!("{name} is already claimed; log in without --signup")),
             (None, Step::SignUp(bytes)) => {
-                self.check_is_no_look_alike(&name).and(self.sync.check_name_is_free(&name))?;
-                self.start_job(asker, server, move || {
-                    let setup = ServerSetup::new(&mut OsRng);
-                    let request = RegistrationRequest::deserialize(&bytes).map_err(nonsense)?;
-                    let start =
-                        ServerRegistration::start(&setup, request, name.as_str().as_bytes()).map_err(nonsense)?;
-                    let challenge = Reply::SignUpChallenge(start.message.serialize().to_vec());
-                    Ok(Next::Challenge(Attempt::AwaitsRecord(setup.into()), challenge))
-                })
+                self.check_is_no_look_alike(&name)?;
+                self.sync.check_name_is_free(&name)?;
+                self.start_job(asker, server, move || challenge_sign_up(&name, &bytes))
             }
             (Some(Attempt::AwaitsRecord(setup)), Step::SignUpRecord(bytes)) => {
-                let record =
-                    ServerRegistration::<Suite>::finish(RegistrationUpload::deserialize(&bytes).map_err(nonsense)?);
+                let upload = RegistrationUpload::deserialize(&bytes).map_err(nonsense)?;
+                let record = ServerRegistration::<Suite>::finish(upload);
                 let account = Account { keys: setup.serialize().to_vec(), record: record.serialize().to_vec() };
                 self.start_work(asker, Work::Save { account, give_up: now + LOCK_TIMEOUT }, server)
             }
@@ -166,44 +197,38 @@ impl AccountServer {
                 let request = CredentialRequest::deserialize(&bytes).map_err(nonsense)?.into();
                 let until = self.brake(&name, now)?;
                 log::info!(target: "server", name:%, wait_ms = (until - now).as_millis() as u64; "login");
-                self.attempts.insert(asker.0, Attempt::Queued { until, asker, work: Work::LogIn(request) });
+                self.attempts.insert(asker.player, Attempt::Queued { until, asker, work: Work::LogIn(request) });
                 Ok(())
             }
-            (Some(Attempt::AwaitsProof(login)), Step::LogInProof(bytes)) => self.start_job(asker, server, move || {
-                let proof = CredentialFinalization::deserialize(&bytes).map_err(nonsense)?;
-                login.finish(proof, Default::default()).map(|_| Next::Enter(None)).map_err(|_| "wrong password".into())
-            }),
+            (Some(Attempt::AwaitsProof(login)), Step::LogInProof(bytes)) => {
+                self.start_job(asker, server, move || check_proof(*login, &bytes))
+            }
             _ => Err("that step of a login is out of order; connect again".to_owned()),
         }
     }
 
     /// Returns when this attempt may start.
     fn brake(&mut self, name: &Name, now: Instant) -> Result<Instant, String> {
-        let (free_at, wait) = self.brakes.entry(name.clone()).or_insert((now, FIRST_WAIT));
-        let start = now.max(*free_at);
+        let brake = self.brakes.entry(name.clone()).or_insert(Brake { free_at: now, wait: FIRST_WAIT });
+        let start = now.max(brake.free_at);
         if start > now + LONGEST_QUEUE {
             return Err(format!("too many logins as {name} have failed; try again in a minute"));
         }
-        *free_at = start + *wait;
-        *wait = LONGEST_WAIT.min(*wait * 2);
+        brake.free_at = start + brake.wait;
+        brake.wait = LONGEST_WAIT.min(brake.wait * 2);
         Ok(start)
     }
 
     fn start_work(&mut self, asker: Asker, work: Work, server: &Server<PositionSync>) -> Result<(), String> {
-        let name = self.sync.names[&asker.0].clone();
+        let name = self.sync.names[&asker.player].clone();
         match work {
             Work::LogIn(request) => {
                 let account = self.table.get(&name).cloned().ok_or("that account is gone")?;
-                self.start_job(asker, server, move || {
-                    let ((setup, record), id) = (account.parse().map_err(nonsense)?, name.as_str().as_bytes());
-                    let start = ServerLogin::start(&mut OsRng, &setup, Some(record), *request, id, Default::default());
-                    let start = start.map_err(nonsense)?;
-                    let challenge = Reply::LogInChallenge(start.message.serialize().to_vec());
-                    Ok(Next::Challenge(Attempt::AwaitsProof(start.state.into()), challenge))
-                })
+                self.start_job(asker, server, move || challenge_log_in(&name, &account, *request))
             }
             Work::Save { account, give_up } => {
-                let (file, may_retry) = (self.file.clone(), server.now() < give_up);
+                let file = self.file.clone();
+                let may_retry = server.now() < give_up;
                 self.start_job(asker, server, move || match store::add(&file, name, account.clone()) {
                     Ok(table) => Ok(Next::Enter(Some(table))),
                     Err(error) if error.is_locked() && may_retry => Ok(Next::Retry(Work::Save { account, give_up })),
@@ -223,15 +248,12 @@ impl AccountServer {
     }
 
     fn finish_job(&mut self, asker: Asker, mut next: Result<Next, String>, server: &mut Server<PositionSync>) {
-        let (player, id) = asker;
+        let Asker { player, request: id } = asker;
         if let Ok(Next::Enter(saved)) = &mut next
             && let Some(table) = saved.take()
         {
             log::info!(target: "server", player = player.0, accounts = table.len(); "signup");
-            let added = table.keys().filter(|name| !self.table.contains_key(name));
-            self.skeletons.extend(added.map(|name| (name.skeleton(), name.clone())));
-            self.skeletons.retain(|_, name| table.contains_key(name));
-            self.table = table;
+            self.replace_table(table);
         }
         // They may have left while the job ran.
         let Some(name) = self.sync.names.get(&player).cloned() else { return };
@@ -244,22 +266,55 @@ impl AccountServer {
             Ok(Next::Retry(work)) => {
                 self.attempts.insert(player, Attempt::Queued { until: server.now() + LOCK_RETRY, asker, work });
             }
-            Ok(Next::Enter(_)) => {
-                self.brakes.remove(&name);
-                // Whoever has the password need not wait for a connection of their own that has crashed to time out.
-                let holder = self.sync.positions().find(|(old, _)| self.sync.names[old] == name);
-                if let Some((old, _)) = holder {
-                    self.sync.take_off_field(old, server);
-                    server.dismiss(old, format!("{name} has logged in from somewhere else"));
-                }
-                respond(player, id, self.sync.enter(player, server), server);
-            }
+            Ok(Next::Enter(_)) => self.let_owner_in(asker, &name, server),
         }
+    }
+
+    fn replace_table(&mut self, table: Table) {
+        let added = table.keys().filter(|name| !self.table.contains_key(name));
+        self.skeletons.extend(added.map(|name| (name.skeleton(), name.clone())));
+        self.skeletons.retain(|_, name| table.contains_key(name));
+        self.table = table;
+    }
+
+    fn let_owner_in(&mut self, asker: Asker, name: &Name, server: &mut Server<PositionSync>) {
+        self.brakes.remove(name);
+        // Whoever has the password need not wait for a connection of their own that has crashed to time out.
+        let holder = self.sync.positions().find(|(old, _)| self.sync.names[old] == *name);
+        if let Some((old, _)) = holder {
+            self.sync.take_off_field(old, server);
+            server.dismiss(old, format!("{name} has logged in from somewhere else"));
+        }
+        let answer = self.sync.enter(asker.player, server);
+        respond(asker.player, asker.request, answer, server);
     }
 }
 
-fn refuse((player, id): Asker, reason: String, server: &mut Server<PositionSync>) {
-    respond(player, id, Answer::Refused(reason), server);
+fn challenge_sign_up(name: &Name, request: &[u8]) -> Result<Next, String> {
+    let setup = ServerSetup::new(&mut OsRng);
+    let request = RegistrationRequest::deserialize(request).map_err(nonsense)?;
+    let start = ServerRegistration::start(&setup, request, name.as_str().as_bytes()).map_err(nonsense)?;
+    let challenge = Reply::SignUpChallenge(start.message.serialize().to_vec());
+    Ok(Next::Challenge(Attempt::AwaitsRecord(setup.into()), challenge))
+}
+
+fn challenge_log_in(name: &Name, account: &Account, request: CredentialRequest<Suite>) -> Result<Next, String> {
+    let (setup, record) = account.parse().map_err(nonsense)?;
+    let id = name.as_str().as_bytes();
+    let start = ServerLogin::start(&mut OsRng, &setup, Some(record), request, id, Default::default());
+    let start = start.map_err(nonsense)?;
+    let challenge = Reply::LogInChallenge(start.message.serialize().to_vec());
+    Ok(Next::Challenge(Attempt::AwaitsProof(start.state.into()), challenge))
+}
+
+fn check_proof(login: ServerLogin<Suite>, proof: &[u8]) -> Result<Next, String> {
+    let proof = CredentialFinalization::deserialize(proof).map_err(nonsense)?;
+    login.finish(proof, Default::default()).map_err(|_| "wrong password")?;
+    Ok(Next::Enter(None))
+}
+
+fn refuse(asker: Asker, reason: String, server: &mut Server<PositionSync>) {
+    respond(asker.player, asker.request, Answer::Refused(reason), server);
 }
 
 fn nonsense(error: ProtocolError) -> String {
