@@ -1,10 +1,9 @@
 //! Chapter 7: a dungeon. The lesson is in `games/dungeon/`, above all `room.rs`.
 
-use std::time::Instant;
-
 mod maps;
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use serde_json::json;
 
@@ -70,7 +69,8 @@ impl Chapter for DungeonChapter {
 
     fn server(&self, seed: u64) -> anyhow::Result<DungeonServer> {
         let first = MapId(self.0.map.unwrap_or(1));
-        Ok(DungeonServer::new(maps::load(self.0.map_dir.as_deref(), first)?, first, seed))
+        let maps = maps::load(self.0.map_dir.as_deref(), first)?;
+        Ok(DungeonServer::new(maps, first, seed))
     }
 
     fn serve(&self, game: &mut DungeonServer, server: &mut Server<Dungeon>, now: Instant) -> Option<Instant> {
@@ -95,7 +95,8 @@ impl Chapter for DungeonChapter {
             summary.insert("refusals".to_owned(), json!(server.refusals));
         }
         if let Some(client) = players.first().map(|you| &you.client)
-            && let (Some((map, _)), Some(actor)) = (&client.room, client.actor())
+            && let Some((map, _)) = &client.room
+            && let Some(actor) = client.actor()
         {
             let player = json!({"map": map, "x": actor.cell.x, "y": actor.cell.y, "health": actor.health,
                                 "knockouts": actor.knockouts, "refusals": client.refusals});

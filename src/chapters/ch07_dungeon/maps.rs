@@ -29,16 +29,8 @@ pub fn load(folder: Option<&Path>, first: MapId) -> anyhow::Result<Maps> {
     for (number, bytes) in (1..).zip(BUILT_IN) {
         maps.insert(MapId(number), Arc::new(map_file::parse(bytes)?));
     }
-    let list = |folder| std::fs::read_dir(folder).with_context(|| format!("cannot read the folder {}", name(folder)));
-    for entry in folder.map(list).transpose()?.into_iter().flatten() {
-        let path = entry?.path();
-        let Some(id) = id_of(&path) else { continue };
-        maps.remove(&id);
-        match read(&path).and_then(|map| playable(map, &path)) {
-            Ok(map) => drop(maps.insert(id, Arc::new(map))),
-            Err(error) if id == first => return Err(error),
-            Err(error) => log::warn!(target: "server", map = id.0, why = format!("{error:#}"); "unusable"),
-        }
+    if let Some(folder) = folder {
+        add_folder(&mut maps, folder, first)?;
     }
     anyhow::ensure!(
         maps.contains_key(&first),
@@ -46,6 +38,23 @@ pub fn load(folder: Option<&Path>, first: MapId) -> anyhow::Result<Maps> {
         maps.keys().map(MapId::to_string).collect::<Vec<_>>().join(", ")
     );
     Ok(maps)
+}
+
+fn add_folder(maps: &mut Maps, folder: &Path, first: MapId) -> anyhow::Result<()> {
+    let entries = std::fs::read_dir(folder).with_context(|| format!("cannot read the folder {}", name(folder)))?;
+    for entry in entries {
+        let path = entry?.path();
+        let Some(id) = id_of(&path) else { continue };
+        maps.remove(&id);
+        match read(&path).and_then(|map| playable(map, &path)) {
+            Ok(map) => {
+                maps.insert(id, Arc::new(map));
+            }
+            Err(error) if id == first => return Err(error),
+            Err(error) => log::warn!(target: "server", map = id.0, why = format!("{error:#}"); "unusable"),
+        }
+    }
+    Ok(())
 }
 
 fn id_of(path: &Path) -> Option<MapId> {
@@ -72,7 +81,10 @@ fn name(path: &Path) -> String {
 
 pub fn show(path: &Path, as_json: bool) -> anyhow::Result<()> {
     let map = read(path)?;
-    let (width, height, walls, Cell { x, y }) = (map.width(), map.height(), map.wall_count(), map.top_left());
+    let width = map.width();
+    let height = map.height();
+    let walls = map.wall_count();
+    let Cell { x, y } = map.top_left();
     if as_json {
         plain::say(json!({"width": width, "height": height, "walls": walls}));
         return Ok(());

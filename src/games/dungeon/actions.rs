@@ -16,7 +16,9 @@ const UNMEASURED_ROUND_TRIP: Duration = Duration::from_millis(300);
 /// Carries out the orders that are due, and returns when to be called again.
 pub(super) fn follow_orders(client: &mut DungeonClient, net: &mut Client<Dungeon>, now: Instant) -> Option<Instant> {
     let round_trip = net.round_trip().unwrap_or(UNMEASURED_ROUND_TRIP);
-    client.orders.settles_at.take_if(|at| *at <= now);
+    if client.orders.settles_at.is_some_and(|at| at <= now) {
+        client.orders.settles_at = None;
+    }
     while let Some(&order) = client.orders.waiting.front() {
         let wait = client.orders.wait_for(order, now);
         if !wait.is_zero() {

@@ -35,12 +35,18 @@ impl DungeonBot {
         }
         let anywhere = Order::Walk(Facing::ALL[self.random.random_range(0..4)]);
         let prey = client.rivals().map(|rival| rival.cell).min_by_key(|&cell| client.cell.steps_to(cell));
-        let Some(prey) = prey.filter(|_| !self.random.random_bool(WHIM)) else { return Some(anywhere) };
+        let Some(prey) = prey else { return Some(anywhere) };
+        if self.random.random_bool(WHIM) {
+            return Some(anywhere);
+        }
         let attack = Order::Attack(if client.cell.steps_to(prey) == 1 { Weapon::Punch } else { Weapon::Arrow });
         match line_of_fire(client, prey) {
             Some(way) if way != client.facing => Some(Order::Face(way)),
             Some(way) if !client.orders.wait_for(attack, now).is_zero() => Some(Order::Walk(way)),
-            Some(_) => (!self.random.random_bool(HESITATION)).then_some(attack),
+            Some(_) => {
+                let hesitates = self.random.random_bool(HESITATION);
+                if hesitates { None } else { Some(attack) }
+            }
             None => Some(first_step(client, prey).map_or(anywhere, Order::Walk)),
         }
     }
@@ -53,7 +59,8 @@ impl Bot<DungeonClient> for DungeonBot {
 
     fn play(&mut self, client: &mut DungeonClient, net: &mut Client<Dungeon>) -> Option<Instant> {
         if self.acts_at.is_none_or(|at| net.now() >= at) {
-            self.acts_at = Some(net.now() + Duration::from_millis(self.random.random_range(THINKING_MS)));
+            let thinking = Duration::from_millis(self.random.random_range(THINKING_MS));
+            self.acts_at = Some(net.now() + thinking);
             if let Some(order) = self.decide(client, net.now()) {
                 client.orders.press(order);
             }
@@ -77,23 +84,45 @@ fn line_of_fire(client: &DungeonClient, prey: Cell) -> Option<Facing> {
     })
 }
 
+/// A way that the search may follow further. The fields are in the order in which ways are compared.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Way {
+    /// The length of the whole way, at best.
+    length: u32,
+    steps_left: u32,
+    end: Cell,
+    walked: u32,
+    /// An index into [`Facing::ALL`].
+    first_step: Option<usize>,
+}
+
 /// An A* search for `goal`. If that is too far, the way to the nearest cell that it found.
 fn first_step(client: &DungeonClient, goal: Cell) -> Option<Facing> {
-    let mut seen = HashSet::from([client.cell]);
-    // The length of the whole way at best, the steps left, the cell, the steps so far, and which step came first.
-    let mut open = BinaryHeap::from([Reverse((0, u32::MAX, client.cell, 0, None))]);
-    let mut nearest = (u32::MAX, None);
-    while let Some(Reverse((_, left, cell, walked, first))) = open.pop() {
-        nearest = nearest.min((left, first));
-        if left == 0 || seen.len() > SEARCH_CELLS {
+    let start = Way { length: 0, steps_left: u32::MAX, end: client.cell, walked: 0, first_step: None };
+    let mut nearest = (start.steps_left, start.first_step);
+    let mut seen = HashSet::from([start.end]);
+    let mut open = BinaryHeap::from([Reverse(start)]);
+    while let Some(Reverse(way)) = open.pop() {
+        nearest = nearest.min((way.steps_left, way.first_step));
+        if way.steps_left == 0 || seen.len() > SEARCH_CELLS {
             break;
         }
-        for (index, next) in Facing::ALL.map(|way| cell.next(way)).into_iter().enumerate() {
-            if client.ground(next) == Ground::Floor && seen.insert(next) {
-                let left = next.steps_to(goal);
-                open.push(Reverse((left.saturating_add(walked + 1), left, next, walked + 1, first.or(Some(index)))));
+        for (index, facing) in Facing::ALL.into_iter().enumerate() {
+            let end = way.end.next(facing);
+            if client.ground(end) == Ground::Floor && seen.insert(end) {
+                let steps_left = end.steps_to(goal);
+                let walked = way.walked + 1;
+                let first_step = way.first_step.or(Some(index));
+                open.push(Reverse(Way {
+                    length: steps_left.saturating_add(walked),
+                    steps_left,
+                    end,
+                    walked,
+                    first_step,
+                }));
             }
         }
     }
-    nearest.1.map(|index| Facing::ALL[index])
+    let (_, first_step) = nearest;
+    first_step.map(|index| Facing::ALL[index])
 }

@@ -20,7 +20,11 @@ pub(super) fn cheat(client: &mut DungeonClient, cheat: Cheat, net: &mut Client<D
             client.claim(far, client.facing, net);
         }
         Cheat::Wall => walk_into_wall(client, net),
-        Cheat::Rapid => (0..RAPID_ARROWS).for_each(|_| net.send(&ToServer::Attack(Weapon::Arrow))),
+        Cheat::Rapid => {
+            for _ in 0..RAPID_ARROWS {
+                net.send(&ToServer::Attack(Weapon::Arrow));
+            }
+        }
         Cheat::Speed => {
             // Each step is a good one, and there are too many of them.
             let mut facing = client.facing;
@@ -33,17 +37,29 @@ pub(super) fn cheat(client: &mut DungeonClient, cheat: Cheat, net: &mut Client<D
     }
 }
 
+/// A straight walk, up to the first cell that is not free.
+struct DeadEnd {
+    way: Facing,
+    steps: usize,
+    is_wall: bool,
+}
+
 /// Walks honestly to the nearest wall, or failing that to the edge of the map, and then does not stop.
 fn walk_into_wall(client: &mut DungeonClient, net: &mut Client<Dungeon>) {
-    let ends = [client.facing].into_iter().chain(Facing::ALL).filter_map(|way| {
-        let (steps, end) = client.cell.ray(way).take(WALL_SEARCH).enumerate().find(|&(_, at)| !client.is_free(at))?;
-        Some((client.ground(end) != Ground::Wall, steps, way))
-    });
-    match ends.min_by_key(|&(is_no_wall, steps, _)| (is_no_wall, steps)) {
-        Some((_, steps, way)) => {
-            client.orders.waiting.push_front(Order::Barge(way));
-            (0..steps).for_each(|_| client.orders.waiting.push_front(Order::Walk(way)));
-        }
-        None => client.note(Topic::Other, "there is no wall near enough to walk into".to_owned(), net),
+    let ways = [client.facing].into_iter().chain(Facing::ALL);
+    let ends = ways.filter_map(|way| dead_end(client, way));
+    let Some(end) = ends.min_by_key(|end| (!end.is_wall, end.steps)) else {
+        client.note(Topic::Other, "there is no wall near enough to walk into".to_owned(), net);
+        return;
+    };
+    client.orders.waiting.push_front(Order::Barge(end.way));
+    for _ in 0..end.steps {
+        client.orders.waiting.push_front(Order::Walk(end.way));
     }
+}
+
+fn dead_end(client: &DungeonClient, way: Facing) -> Option<DeadEnd> {
+    let mut cells = client.cell.ray(way).take(WALL_SEARCH).enumerate();
+    let (steps, cell) = cells.find(|&(_, cell)| !client.is_free(cell))?;
+    Some(DeadEnd { way, steps, is_wall: client.ground(cell) == Ground::Wall })
 }

@@ -13,6 +13,8 @@ use crate::multiplayer::{Client, ClientEvent, Name, PlayerId};
 /// The cooldown lets nobody have more than two arrows in the air.
 const MAX_ARROWS: usize = 4 * MAX_ROOM_PLAYERS;
 const NEWS_KEPT: usize = 32;
+/// The most maps that an error lists.
+const MAPS_LISTED: usize = 20;
 
 #[derive(Default)]
 pub struct DungeonClient {
@@ -66,7 +68,8 @@ impl DungeonClient {
     }
 
     pub fn face(&mut self, facing: Facing, net: &mut Client<Dungeon>) {
-        if std::mem::replace(&mut self.facing, facing) != facing {
+        if self.facing != facing {
+            self.facing = facing;
             net.send(&ToServer::Turn(facing));
         }
     }
@@ -105,6 +108,37 @@ impl DungeonClient {
         self.players.get(&id).map_or("someone", |(name, _)| name.as_str())
     }
 
+    fn refused(&mut self, why: Refusal, net: &mut Client<Dungeon>) {
+        match self.wanted {
+            Some(map) => {
+                let maps: Vec<_> = self.maps.iter().take(MAPS_LISTED).map(MapId::to_string).collect();
+                net.fail(format!("cannot enter map {map}: {why}; the server has {}", maps.join(", ")));
+            }
+            None => {
+                self.refusals += 1;
+                self.note(Topic::Refused(why), format!("refused: {why}"), net);
+            }
+        }
+    }
+
+    fn enter_room(&mut self, id: MapId, map: Arc<Map>, others: Vec<(Name, Actor)>, net: &mut Client<Dungeon>) {
+        let summary = format!("map {id}, {} x {}, others: {}", map.width(), map.height(), others.len());
+        let others = others.into_iter().take(MAX_ROOM_PLAYERS);
+        self.players = others.map(|(name, actor)| (actor.id, (name, actor))).collect();
+        self.room = Some((id, map));
+        self.facing = Facing::Down;
+        self.is_placed = false;
+        self.arrows.clear();
+        self.news.clear();
+        if self.wanted == Some(id) {
+            self.wanted = None;
+        }
+        match self.wanted {
+            Some(map) => net.send(&ToServer::Enter(map)),
+            None => self.note(Topic::Other, summary, net),
+        }
+    }
+
     fn hit(&mut self, by: PlayerId, victim: PlayerId, health: u8, net: &mut Client<Dungeon>) {
         let Some((_, actor)) = self.players.get_mut(&victim) else { return };
         actor.health = health;
@@ -134,33 +168,14 @@ impl DungeonClient {
                 self.is_placed = true;
             }
             ToClient::Changed(actor) => {
-                self.players.entry(actor.id).and_modify(|(_, known)| *known = actor);
+                if let Some((_, known)) = self.players.get_mut(&actor.id) {
+                    *known = actor;
+                }
             }
-            ToClient::Refused(why) => match self.wanted {
-                Some(map) => {
-                    let maps: Vec<_> = self.maps.iter().take(20).map(MapId::to_string).collect();
-                    net.fail(format!("cannot enter map {map}: {why}; the server has {}", maps.join(", ")));
-                }
-                None => {
-                    self.refusals += 1;
-                    self.note(Topic::Refused(why), format!("refused: {why}"), net);
-                }
-            },
+            ToClient::Refused(why) => self.refused(why, net),
             ToClient::Room { id, map, players, maps } => {
-                let (width, height, others) = (map.width(), map.height(), players.len());
-                let players = players.into_iter().take(MAX_ROOM_PLAYERS);
-                self.players = players.map(|(name, actor)| (actor.id, (name, actor))).collect();
-                self.room = Some((id, map));
                 self.maps = maps;
-                self.facing = Facing::Down;
-                self.is_placed = false;
-                self.arrows.clear();
-                self.news.clear();
-                self.wanted.take_if(|wanted| *wanted == id);
-                match self.wanted {
-                    Some(map) => net.send(&ToServer::Enter(map)),
-                    None => self.note(Topic::Other, format!("map {id}, {width} x {height}, others: {others}"), net),
-                }
+                self.enter_room(id, map, players, net);
             }
             ToClient::Arrived(..) if self.players.len() >= MAX_ROOM_PLAYERS => net.fail("the server overfilled a room"),
             ToClient::Arrived(name, actor) => {
@@ -185,7 +200,9 @@ impl DungeonClient {
             }
             ToClient::Hit { by, victim, health } => self.hit(by, victim, health, net),
             ToClient::Won(id) => {
-                self.players.values_mut().for_each(|(_, actor)| actor.knockouts = 0);
+                for (_, actor) in self.players.values_mut() {
+                    actor.knockouts = 0;
+                }
                 self.note(Topic::Won, format!("{} wins the round", self.name_of(id)), net);
             }
         }

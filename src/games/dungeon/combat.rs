@@ -24,44 +24,66 @@ impl Room {
             }
             Weapon::Arrow => {
                 self.last_arrow.0 = self.last_arrow.0.wrapping_add(1);
-                let (cells_left, moves_at) = (ARROW_RANGE, server.now() + ARROW_STEP);
-                self.arrows.push(Arrow { id: self.last_arrow, archer: id, cell, facing, cells_left, moves_at });
+                let moves_at = server.now() + ARROW_STEP;
+                self.arrows.push(Arrow {
+                    id: self.last_arrow,
+                    archer: id,
+                    cell,
+                    facing,
+                    cells_left: ARROW_RANGE,
+                    moves_at,
+                });
             }
         }
         Ok(())
     }
 
     pub(super) fn fly_arrows(&mut self, server: &mut Server<Dungeon>) {
-        let mut arrows = std::mem::take(&mut self.arrows);
-        arrows.retain_mut(|arrow| {
-            // A server that woke late still visits each cell in turn. One long jump would pass through a wall.
-            while arrow.moves_at <= server.now() {
-                if !self.advance(arrow, server) {
-                    self.tell_everyone(&ToClient::ArrowGone(arrow.id), server);
-                    return false;
-                }
-                self.tell_everyone(&ToClient::Arrow { id: arrow.id, cell: arrow.cell, facing: arrow.facing }, server);
+        for mut arrow in std::mem::take(&mut self.arrows) {
+            let flies_on = self.fly(&mut arrow, server);
+            if flies_on {
+                self.arrows.push(arrow);
+            } else {
+                self.tell_everyone(&ToClient::ArrowGone(arrow.id), server);
             }
-            true
-        });
-        self.arrows = arrows;
+        }
+    }
+
+    /// Brings an arrow up to date, and returns whether it flies on.
+    fn fly(&mut self, arrow: &mut Arrow, server: &mut Server<Dungeon>) -> bool {
+        // A server that woke late still visits each cell in turn. One long jump would pass through a wall.
+        while arrow.moves_at <= server.now() {
+            if !self.advance(arrow, server) {
+                return false;
+            }
+            self.tell_everyone(&ToClient::Arrow { id: arrow.id, cell: arrow.cell, facing: arrow.facing }, server);
+        }
+        true
     }
 
     /// Moves an arrow by one cell, and returns whether it flies on.
     fn advance(&mut self, arrow: &mut Arrow, server: &mut Server<Dungeon>) -> bool {
         // Its own cell comes first, or a player who runs at an arrow could swap places with it.
-        if self.strike(arrow.archer, arrow.cell, ARROW_DAMAGE, server) || arrow.cells_left == 0 {
+        let has_hit = self.strike(arrow.archer, arrow.cell, ARROW_DAMAGE, server);
+        if has_hit || arrow.cells_left == 0 {
             return false;
         }
         arrow.cell = arrow.cell.next(arrow.facing);
         arrow.cells_left -= 1;
         arrow.moves_at += ARROW_STEP;
-        self.map.ground(arrow.cell) == Ground::Floor && !self.strike(arrow.archer, arrow.cell, ARROW_DAMAGE, server)
+        if self.map.ground(arrow.cell) != Ground::Floor {
+            return false;
+        }
+        let has_hit = self.strike(arrow.archer, arrow.cell, ARROW_DAMAGE, server);
+        !has_hit
     }
 
     /// Hurts whoever else stands on `cell`, and returns whether anyone does.
     fn strike(&mut self, by: PlayerId, cell: Cell, damage: u8, server: &mut Server<Dungeon>) -> bool {
-        let Some(&victim) = self.standing.get(&cell).filter(|&&stands| stands != by) else { return false };
+        let Some(&victim) = self.standing.get(&cell) else { return false };
+        if victim == by {
+            return false;
+        }
         let health = self.fighters[&victim].actor.health.saturating_sub(damage);
         self.fighter(victim).actor.health = health;
         log::info!(target: "server", by = by.0, victim = victim.0, health, cell:%; "hit");
@@ -83,7 +105,9 @@ impl Room {
         }
         if actor.knockouts == KNOCKOUTS_TO_WIN {
             log::info!(target: "server", player = id.0; "won");
-            self.fighters.values_mut().for_each(|fighter| fighter.actor.knockouts = 0);
+            for fighter in self.fighters.values_mut() {
+                fighter.actor.knockouts = 0;
+            }
             self.tell_everyone(&ToClient::Won(id), server);
         }
         self.show(id, server);

@@ -13,7 +13,10 @@ impl GameClient for DungeonClient {
 
     fn turn(&mut self, net: &mut Client<Dungeon>, now: Instant) -> Option<Instant> {
         self.turn(net);
-        self.is_placed.then(|| actions::follow_orders(self, net, now))?
+        if !self.is_placed {
+            return None;
+        }
+        actions::follow_orders(self, net, now)
     }
 
     fn reports(&mut self) -> &mut Vec<String> {

@@ -82,7 +82,8 @@ impl TryFrom<(Cell, u32, u32, Vec<u8>)> for Map {
             return Err("the map is too large, or empty");
         }
         let cells = (width * height) as usize;
-        if walls.len() != cells.div_ceil(8) || walls.get(cells / 8).is_some_and(|last| last >> (cells % 8) != 0) {
+        let has_stray_bits = walls.get(cells / 8).is_some_and(|last| last >> (cells % 8) != 0);
+        if walls.len() != cells.div_ceil(8) || has_stray_bits {
             return Err("the map does not have one bit for each cell");
         }
         Ok(Self { top_left, width, height, walls })
@@ -132,7 +133,8 @@ impl Map {
             skip = left;
             first += 8;
         }
-        let (width, Cell { x, y }) = (self.width as usize, self.top_left);
+        let width = self.width as usize;
+        let Cell { x, y } = self.top_left;
         let indices = (first..width * self.height as usize).filter(|&index| !self.is_wall(index)).skip(skip);
         indices.map(move |index| Cell { x: x + (index % width) as i32, y: y - (index / width) as i32 })
     }

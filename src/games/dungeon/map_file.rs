@@ -29,14 +29,14 @@ pub fn parse(bytes: &[u8]) -> Result<Map, BadMap> {
     }
     let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
     let mut lines = Lines { rest: text.split_terminator(['\n', '\r']), number: 0 };
-    let (min_x, _, width) = read_bounds(&mut lines, 'X')?;
-    let (_, max_y, height) = read_bounds(&mut lines, 'Y')?;
+    let Bounds { min: min_x, cells: width, .. } = read_bounds(&mut lines, 'X')?;
+    let Bounds { max: max_y, cells: height, .. } = read_bounds(&mut lines, 'Y')?;
 
     let mut walls = vec![0; (width * height).div_ceil(8) as usize];
     for row in 0..height {
-        let ended =
-            |lines: &Lines| lines.blame(format!("the header says {height} rows, and the file ends after {row}"));
-        let line = lines.next().ok_or_else(|| ended(&lines))?;
+        let Some(line) = lines.next() else {
+            return Err(lines.blame(format!("the header says {height} rows, and the file ends after {row}")));
+        };
         if let Some((column, unknown)) = (1..).zip(line.chars()).find(|(_, cell)| !matches!(cell, '0' | '1')) {
             return Err(lines.blame(format!("cell {column} is {unknown:?}, and only 0 (floor) and 1 (wall) are known")));
         }
@@ -54,14 +54,24 @@ pub fn parse(bytes: &[u8]) -> Result<Map, BadMap> {
     Map::try_from((Cell { x: min_x, y: max_y }, width, height, walls)).map_err(|cause| lines.blame(cause.to_owned()))
 }
 
-/// The lowest and highest coordinate on one axis, and how many cells that makes.
-fn read_bounds(lines: &mut Lines, axis: char) -> Result<(i32, i32, u32), BadMap> {
-    let (min, max) = (read_number(lines, &format!("Min{axis}"))?, read_number(lines, &format!("Max{axis}"))?);
-    match max.abs_diff(min) + 1 {
-        _ if max < min => Err(lines.blame(format!("Max{axis} is {max}, which is less than Min{axis}, {min}"))),
-        side @ ..=MAX_SIDE => Ok((min, max, side)),
-        side => Err(lines.blame(format!("{min} to {max} is {side} cells, and the limit is {MAX_SIDE} a side"))),
+/// Of one axis.
+struct Bounds {
+    min: i32,
+    max: i32,
+    cells: u32,
+}
+
+fn read_bounds(lines: &mut Lines, axis: char) -> Result<Bounds, BadMap> {
+    let min = read_number(lines, &format!("Min{axis}"))?;
+    let max = read_number(lines, &format!("Max{axis}"))?;
+    if max < min {
+        return Err(lines.blame(format!("Max{axis} is {max}, which is less than Min{axis}, {min}")));
     }
+    let cells = max.abs_diff(min) + 1;
+    if cells > MAX_SIDE {
+        return Err(lines.blame(format!("{min} to {max} is {cells} cells, and the limit is {MAX_SIDE} a side")));
+    }
+    Ok(Bounds { min, max, cells })
 }
 
 fn read_number(lines: &mut Lines, name: &str) -> Result<i32, BadMap> {
@@ -80,7 +90,13 @@ struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     fn next(&mut self) -> Option<&'a str> {
-        self.rest.by_ref().inspect(|_| self.number += 1).map(str::trim).find(|line| !line.is_empty())
+        loop {
+            let line = self.rest.next()?.trim();
+            self.number += 1;
+            if !line.is_empty() {
+                return Some(line);
+            }
+        }
     }
 
     fn blame(&self, cause: String) -> BadMap {

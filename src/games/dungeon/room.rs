@@ -45,9 +45,15 @@ pub(super) struct Arrow {
 
 impl Room {
     pub(super) fn new(map: Arc<Map>, seed: u64) -> Self {
-        let (fighters, standing, arrows, last_arrow) = Default::default();
-        let (floors, random) = (map.floor_count(), ChaCha8Rng::seed_from_u64(seed));
-        Self { map, floors, fighters, standing, arrows, last_arrow, random }
+        Self {
+            floors: map.floor_count(),
+            map,
+            fighters: BTreeMap::new(),
+            standing: HashMap::new(),
+            arrows: Vec::new(),
+            last_arrow: ArrowId::default(),
+            random: ChaCha8Rng::seed_from_u64(seed),
+        }
     }
 
     pub fn players(&self) -> impl ExactSizeIterator<Item = (&Name, Actor)> {
@@ -89,19 +95,33 @@ impl Room {
 
     fn check_step(&mut self, id: PlayerId, to: Cell, now: Instant) -> Result<(), Refusal> {
         let actor = self.fighters[&id].actor;
-        match self.map.ground(to) {
-            _ if actor.state == State::Dead => Err(Refusal::Dead),
-            _ if actor.cell.steps_to(to) != 1 => Err(Refusal::NotOneStep),
-            Ground::Outside => Err(Refusal::OffTheMap),
-            Ground::Wall => Err(Refusal::Wall),
-            Ground::Floor if self.standing.contains_key(&to) => Err(Refusal::Occupied),
-            Ground::Floor => self.fighter(id).pace.spend(1, now).then_some(()).ok_or(Refusal::TooFast),
+        if actor.state == State::Dead {
+            return Err(Refusal::Dead);
         }
+        if actor.cell.steps_to(to) != 1 {
+            return Err(Refusal::NotOneStep);
+        }
+        match self.map.ground(to) {
+            Ground::Outside => return Err(Refusal::OffTheMap),
+            Ground::Wall => return Err(Refusal::Wall),
+            Ground::Floor => {}
+        }
+        if self.standing.contains_key(&to) {
+            return Err(Refusal::Occupied);
+        }
+        // This comes last, so that only a step that is taken is paid for.
+        let is_paid = self.fighter(id).pace.spend(1, now);
+        if !is_paid {
+            return Err(Refusal::TooFast);
+        }
+        Ok(())
     }
 
     /// Turning in place needs no check.
     pub(super) fn face(&mut self, id: PlayerId, facing: Facing, server: &mut Server<Dungeon>) {
-        if std::mem::replace(&mut self.fighter(id).actor.facing, facing) != facing {
+        let actor = &mut self.fighter(id).actor;
+        if actor.facing != facing {
+            actor.facing = facing;
             self.show(id, server);
         }
     }
@@ -115,7 +135,8 @@ impl Room {
 
     /// The room must not be full.
     pub(super) fn add(&mut self, id: PlayerId, name: Name, epoch: Epoch, server: &mut Server<Dungeon>) {
-        let (cell, now) = (self.take_free_cell(id), server.now());
+        let cell = self.take_free_cell(id);
+        let now = server.now();
         let actor = Actor { id, cell, facing: Facing::Down, state: State::Idle, health: FULL_HEALTH, knockouts: 0 };
         let pace = TokenBucket::new(STEP_BURST, STEPS_PER_SECOND, now);
         let arrived = ToClient::Arrived(name.clone(), actor);
@@ -135,7 +156,8 @@ impl Room {
 
     /// Looks onward from a random floor cell. Rolling dice until one is free could take for ever in a crowd.
     fn take_free_cell(&mut self, id: PlayerId) -> Cell {
-        let mut floors = self.map.floors(self.random.random_range(0..self.floors)).chain(self.map.floors(0));
+        let start = self.random.random_range(0..self.floors);
+        let mut floors = self.map.floors(start).chain(self.map.floors(0));
         let cell = floors.find(|cell| !self.standing.contains_key(cell)).expect("there is a cell for each player");
         self.standing.insert(cell, id);
         cell
@@ -144,19 +166,24 @@ impl Room {
     /// Ends poses and brings back the dead. Returns when the room next has something to do.
     pub(super) fn update(&mut self, server: &mut Server<Dungeon>) -> Option<Instant> {
         let due = self.fighters.values().filter(|fighter| fighter.state_ends_at.is_some_and(|at| at <= server.now()));
-        for Actor { id, state, .. } in due.map(|fighter| fighter.actor).collect::<Vec<_>>() {
+        let due: Vec<Actor> = due.map(|fighter| fighter.actor).collect();
+        for Actor { id, state, .. } in due {
             if state == State::Dead {
-                let cell = self.take_free_cell(id);
-                let actor = &mut self.fighter(id).actor;
-                actor.cell = cell;
-                actor.health = FULL_HEALTH;
-                log::info!(target: "server", player = id.0, cell:%; "respawn");
-                self.tell_place(id, server);
+                self.respawn(id, server);
             }
             self.set_state(id, State::Idle, None, server);
         }
         let states = self.fighters.values().filter_map(|fighter| fighter.state_ends_at);
         states.chain(self.arrows.iter().map(|arrow| arrow.moves_at)).min()
+    }
+
+    fn respawn(&mut self, id: PlayerId, server: &mut Server<Dungeon>) {
+        let cell = self.take_free_cell(id);
+        let actor = &mut self.fighter(id).actor;
+        actor.cell = cell;
+        actor.health = FULL_HEALTH;
+        log::info!(target: "server", player = id.0, cell:%; "respawn");
+        self.tell_place(id, server);
     }
 
     pub(super) fn set_state(

@@ -23,12 +23,16 @@ struct Scene<'a> {
 
 pub fn draw(buffer: &mut Buffer, area: Rect, client: &DungeonClient, now: Instant) {
     let Some((_, map)) = &client.room else { return };
-    let (columns, rows, top_left) = (area.width / 2, area.height, map.top_left());
+    let columns = area.width / 2;
+    let rows = area.height;
+    let top_left = map.top_left();
     let x = top_left.x + scroll(client.cell.x.saturating_sub(top_left.x), map.width(), columns);
     let y = top_left.y - scroll(top_left.y.saturating_sub(client.cell.y), map.height(), rows);
     let mut scene = Scene { buffer, area, corner: Cell { x, y } };
-    for cell in (0..rows.into()).flat_map(|row| (0..columns.into()).map(move |n| Cell { x: x + n, y: y - row })) {
-        scene.ground(map, cell);
+    for row in 0..i32::from(rows) {
+        for column in 0..i32::from(columns) {
+            scene.ground(map, Cell { x: x + column, y: y - row });
+        }
     }
     let (dead, living): (Vec<_>, Vec<_>) = client.players.values().partition(|(_, it)| it.state == State::Dead);
     for (_, actor) in dead {
@@ -40,7 +44,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, client: &DungeonClient, now: Instan
     for (name, actor) in living.into_iter().filter(|(_, actor)| actor.id != client.you) {
         scene.actor(client, name, *actor);
     }
-    if let Some((name, actor)) = client.players.get(&client.you).filter(|_| client.is_alive()) {
+    if client.is_alive()
+        && let Some((name, actor)) = client.players.get(&client.you)
+    {
         // Where the server last said that you are. It trails you by a round trip.
         scene.put(actor.cell, "()", Style::new().fg(theme::BLUE));
         scene.actor(client, name, Actor { cell: client.cell, facing: client.facing, ..*actor });
@@ -85,7 +91,8 @@ impl Scene<'_> {
     fn actor(&mut self, client: &DungeonClient, name: &Name, actor: Actor) {
         let pointers =
             if actor.state == State::Idle { ['△', '▽', '◁', '▷'] } else { ['▲', '▼', '◄', '►'] };
-        let (letter, pointer) = (initial(client, actor.id, name), pointers[actor.facing as usize]);
+        let letter = initial(client, actor.id, name);
+        let pointer = pointers[actor.facing as usize];
         let glyphs = if actor.facing == Facing::Left { [pointer, letter] } else { [letter, pointer] };
         let style = Style::new().fg(colour(client, actor.id)).bold();
         let style = if actor.state == State::Attacking { style.reversed() } else { style };
@@ -93,9 +100,11 @@ impl Scene<'_> {
     }
 
     fn put(&mut self, cell: Cell, text: &str, style: Style) {
-        let (column, row) = (cell.x.saturating_sub(self.corner.x), self.corner.y.saturating_sub(cell.y));
+        let column = cell.x.saturating_sub(self.corner.x);
+        let row = self.corner.y.saturating_sub(cell.y);
         if (0..i32::from(self.area.width / 2)).contains(&column) && (0..self.area.height.into()).contains(&row) {
-            let (x, y) = (self.area.x + 2 * column as u16, self.area.y + row as u16);
+            let x = self.area.x + 2 * column as u16;
+            let y = self.area.y + row as u16;
             self.buffer.set_string(x, y, text, Style::reset().patch(style));
         }
     }

@@ -21,6 +21,8 @@ use crate::app::{LocalPlayer, Screen, ScreenStyle, View};
 use crate::multiplayer::Name;
 
 const SIDE_WIDTH: u16 = 25;
+/// A narrower window shows the map alone.
+const WIDTH_FOR_SIDE: u16 = 60;
 const NEWS_TIME: Duration = Duration::from_secs(4);
 /// A key that is down for less than this is a tap, which is one step.
 const HOLD_TIME: Duration = Duration::from_millis(170);
@@ -48,7 +50,8 @@ impl Screen<DungeonClient> for DungeonScreen {
     }
 
     fn input(&mut self, input: Input, you: &mut LocalPlayer<DungeonClient>) {
-        let (now, client) = (you.net.now(), &mut you.client);
+        let now = you.net.now();
+        let client = &mut you.client;
         self.keys_down.note(input, self.key_releases);
         let still_held = self.keys_down.latest(way_of);
         if still_held != self.held.map(|(way, _)| way) {
@@ -59,7 +62,8 @@ impl Screen<DungeonClient> for DungeonScreen {
                 let Some(order) = order_for(key, client) else { return };
                 // A held key repeats faster than anyone walks. Keeping each repeat would walk on after you let go.
                 let is_repeat = order == Order::Walk(client.facing);
-                if client.orders.wait_for(order, now) <= if is_repeat { STEP_TIME / 2 } else { STEP_TIME * 2 } {
+                let longest_wait = if is_repeat { STEP_TIME / 2 } else { STEP_TIME * 2 };
+                if client.orders.wait_for(order, now) <= longest_wait {
                     client.orders.press(order);
                 }
             }
@@ -68,8 +72,10 @@ impl Screen<DungeonClient> for DungeonScreen {
     }
 
     fn update(&mut self, you: &mut LocalPlayer<DungeonClient>) {
-        let (now, orders) = (you.net.now(), &mut you.client.orders);
-        if let Some((way, _)) = self.held.filter(|&(_, since)| now >= since + HOLD_TIME)
+        let now = you.net.now();
+        let orders = &mut you.client.orders;
+        if let Some((way, since)) = self.held
+            && now >= since + HOLD_TIME
             && orders.wait_for(Order::Walk(way), now) <= STEP_TIME / 2
         {
             orders.press(Order::Walk(way));
@@ -77,7 +83,7 @@ impl Screen<DungeonClient> for DungeonScreen {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<DungeonClient>) {
-        let side_width = if area.width >= 60 { SIDE_WIDTH } else { 0 };
+        let side_width = if area.width >= WIDTH_FOR_SIDE { SIDE_WIDTH } else { 0 };
         let [top, status] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
         let [map, side] =
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]).spacing(1).areas(top);
@@ -103,8 +109,9 @@ fn order_for(key: KeyCode, client: &DungeonClient) -> Option<Order> {
         KeyCode::Char('f' | 'F') | KeyCode::Enter => Some(Order::Attack(Weapon::Arrow)),
         KeyCode::Char(digit @ '1'..='4') => Some(Order::Cheat(Cheat::ALL[digit as usize - '1' as usize])),
         KeyCode::Char('m') => {
-            let here = client.room.as_ref()?.0;
-            client.maps.iter().find(|&&map| map > here).or(client.maps.first()).map(|&map| Order::Enter(map))
+            let (here, _) = client.room.as_ref()?;
+            let next = client.maps.iter().find(|&map| map > here).or(client.maps.first())?;
+            Some(Order::Enter(*next))
         }
         KeyCode::Char('A'..='Z') => way_of(key).map(Order::Face),
         _ => way_of(key).map(Order::Walk),
@@ -163,10 +170,13 @@ fn status_line(client: &DungeonClient, now: Instant) -> Line<'_> {
         _ => None,
     });
     let hint = || Span::styled("cheats: 1 teleport  2 through a wall  3 rapid fire  4 speed", theme::FAINT);
-    let weapon = match client.orders.wait_for(Order::Attack(Weapon::Arrow), now).is_zero() {
-        _ if !client.is_alive() => " dead   ",
-        true => " ready  ",
-        false => " ·····  ",
+    let is_ready = client.orders.wait_for(Order::Attack(Weapon::Arrow), now).is_zero();
+    let weapon = if !client.is_alive() {
+        " dead   "
+    } else if is_ready {
+        " ready  "
+    } else {
+        " ·····  "
     };
     let health = client.actor().map_or(0, |actor| actor.health);
     Line::from_iter([hearts(health), weapon.into(), headline.unwrap_or_else(hint)])

@@ -8,7 +8,7 @@ use super::map::{Map, MapId};
 use super::protocol::{Dungeon, Epoch, Refusal, ToClient, ToServer};
 use super::room::Room;
 use super::rules::ROOM_CHANGE_TIME;
-use crate::multiplayer::{Event, Name, PlayerId, Server};
+use crate::multiplayer::{Event, Guest, Name, PlayerId, Server, earliest};
 
 pub type Maps = BTreeMap<MapId, Arc<Map>>;
 
@@ -36,14 +36,7 @@ impl DungeonServer {
     pub fn turn(&mut self, server: &mut Server<Dungeon>, now: Instant) -> Option<Instant> {
         while let Some(event) = server.next_event() {
             match event {
-                Event::Hello(guest) => match self.open_room(self.first) {
-                    Ok(()) => {
-                        let (name, player) = (guest.name.clone(), server.admit(guest));
-                        self.visits.insert(player, Visit { room: self.first, may_change_at: now });
-                        self.enter(player, name, Epoch::default(), self.first, server);
-                    }
-                    Err(why) => server.refuse(guest, format!("cannot enter map {}: {why}", self.first)),
-                },
+                Event::Hello(guest) => self.join(guest, server, now),
                 Event::Message(from, message) => self.on_message(from, message, server),
                 Event::Left(player, _) => {
                     self.room_of(player).remove(player, None, server);
@@ -51,28 +44,51 @@ impl DungeonServer {
                 }
             }
         }
+        self.close_empty_rooms();
+        for room in self.rooms.values_mut() {
+            room.fly_arrows(server);
+        }
+        let mut due = None;
+        for room in self.rooms.values_mut() {
+            let room_due = room.update(server);
+            due = earliest([due, room_due]);
+        }
+        due
+    }
+
+    fn join(&mut self, guest: Guest, server: &mut Server<Dungeon>, now: Instant) {
+        if let Err(why) = self.open_room(self.first) {
+            server.refuse(guest, format!("cannot enter map {}: {why}", self.first));
+            return;
+        }
+        let name = guest.name.clone();
+        let player = server.admit(guest);
+        self.visits.insert(player, Visit { room: self.first, may_change_at: now });
+        self.enter(player, name, Epoch::default(), self.first, server);
+    }
+
+    fn close_empty_rooms(&mut self) {
         for (id, _) in self.rooms.extract_if(.., |_, room| room.players().len() == 0) {
             log::info!(target: "server", room = id.0; "closed");
         }
-        self.rooms.values_mut().for_each(|room| room.fly_arrows(server));
-        self.rooms.values_mut().filter_map(|room| room.update(server)).min()
     }
 
     /// Makes the room if need be. `turn` closes it again once it is empty.
     fn open_room(&mut self, id: MapId) -> Result<(), Refusal> {
         let map = self.maps.get(&id).ok_or(Refusal::NoSuchMap)?;
-        let room = self.rooms.entry(id).or_insert_with(|| {
+        if !self.rooms.contains_key(&id) {
             log::info!(target: "server", room = id.0, width = map.width(), height = map.height(); "opened");
             self.seed = self.seed.wrapping_add(1);
-            Room::new(map.clone(), self.seed)
-        });
-        if room.is_full() { Err(Refusal::RoomFull) } else { Ok(()) }
+            self.rooms.insert(id, Room::new(map.clone(), self.seed));
+        }
+        if self.rooms[&id].is_full() { Err(Refusal::RoomFull) } else { Ok(()) }
     }
 
     fn enter(&mut self, player: PlayerId, name: Name, epoch: Epoch, id: MapId, server: &mut Server<Dungeon>) {
         let room = self.rooms.get_mut(&id).expect("the room was just opened");
         let players = room.players().map(|(name, actor)| (name.clone(), actor)).collect();
-        let (map, maps) = (self.maps[&id].clone(), self.maps.keys().copied().collect());
+        let map = self.maps[&id].clone();
+        let maps = self.maps.keys().copied().collect();
         server.send(player, &ToClient::Room { id, map, players, maps });
         room.add(player, name, epoch, server);
         log::info!(target: "server", player = player.0, room = id.0; "entered");
@@ -100,7 +116,10 @@ impl DungeonServer {
     fn on_message(&mut self, from: PlayerId, message: ToServer, server: &mut Server<Dungeon>) {
         let verdict = match message {
             ToServer::Move { to, facing, epoch } => self.room_of(from).step(from, to, facing, epoch, server),
-            ToServer::Turn(facing) => return self.room_of(from).face(from, facing, server),
+            ToServer::Turn(facing) => {
+                self.room_of(from).face(from, facing, server);
+                Ok(())
+            }
             ToServer::Attack(weapon) => self.room_of(from).attack(from, weapon, server),
             ToServer::Enter(map) => self.change_room(from, map, server),
         };
