@@ -15,7 +15,7 @@ use socketlab::app::{Bot, GameClient, Screen};
 use socketlab::games::frisbee::bot::FrisbeeBot;
 use socketlab::games::frisbee::client::FrisbeeClient;
 use socketlab::games::frisbee::protocol::*;
-use socketlab::games::frisbee::rules::{Block, Course, Frisbee, Key, Keys, SKY};
+use socketlab::games::frisbee::rules::{Block, Course, Frisbee, Key, Keys, SKY, Xy};
 use socketlab::games::frisbee::score_file::{Score, best};
 use socketlab::games::frisbee::screen::FrisbeeScreen;
 use socketlab::games::frisbee::server::FrisbeeServer;
@@ -216,7 +216,8 @@ fn nonsense() -> impl Strategy<Value = ToClient> {
     };
     let phases = prop::sample::select(vec![Phase::Ready, Phase::Flying, Phase::Crashed, Phase::Caught]);
     let points = prop::collection::vec((number(), number()), 3);
-    let updates = (phases, real(), real(), (real(), real()), any::<(i8, u32)>(), points).prop_map(
+    let speeds = (real(), real()).prop_map(|(x, y)| Xy { x, y });
+    let updates = (phases, real(), real(), speeds, any::<(i8, u32)>(), points).prop_map(
         |(phase, x, y, speed, (angle, keys_seen), sparks)| {
             let (frisbee, stars, elapsed) = (Frisbee { x, y, speed, angle }, sparks.clone(), FlightTime(keys_seen));
             Update { phase, frisbee, keys: Keys::default(), keys_seen, elapsed, sparks, stars }

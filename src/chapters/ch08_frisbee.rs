@@ -1,10 +1,9 @@
 //! Chapter 8: a frisbee time trial. The lesson is in `games/frisbee/`, and in `scores.rs` beside this file.
 
-use std::time::Instant;
-
 pub mod scores;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -84,6 +83,9 @@ impl Chapter for FrisbeeChapter {
             let flight = json!({"best_ms": client.best, "crashes": client.crashes, "controls_late_ms": late_ms});
             summary.insert("flight".to_owned(), flight);
         }
-        server.map_or(Ok(()), |mut server| server.save_what_is_left(Instant::now()).map_err(anyhow::Error::msg))
+        if let Some(mut server) = server {
+            server.save_what_is_left(Instant::now()).map_err(anyhow::Error::msg)?;
+        }
+        Ok(())
     }
 }

@@ -32,14 +32,24 @@ impl ScoreFolder {
 
     /// Returns the table with `new` in it. With nothing new, nothing is written.
     pub fn add(&self, new: &[Score]) -> anyhow::Result<Vec<Score>> {
-        let (verb, file) = if new.is_empty() { ("read", self.read()) } else { ("save", self.save(new)) };
-        let file = file.with_context(|| format!("cannot {verb} {}", self.name()))?;
-        if std::mem::replace(&mut *self.logged.lock().unwrap(), file.unreadable.clone()) != file.unreadable {
-            for Unreadable { line, cause, .. } in &file.unreadable {
-                log::warn!(target: "server", line, why = cause.as_str(), file = self.name(); "unreadable");
-            }
-        }
+        let file = if new.is_empty() {
+            self.read().with_context(|| format!("cannot read {}", self.name()))?
+        } else {
+            self.save(new).with_context(|| format!("cannot save {}", self.name()))?
+        };
+        self.log_if_changed(file.unreadable);
         Ok(file.scores)
+    }
+
+    fn log_if_changed(&self, unreadable: Vec<Unreadable>) {
+        let mut logged = self.logged.lock().unwrap();
+        if *logged == unreadable {
+            return;
+        }
+        for Unreadable { line, cause, .. } in &unreadable {
+            log::warn!(target: "server", line, why = cause.as_str(), file = self.name(); "unreadable");
+        }
+        *logged = unreadable;
     }
 
     fn save(&self, new: &[Score]) -> io::Result<ScoreFile> {
@@ -55,9 +65,12 @@ impl ScoreFolder {
     fn read(&self) -> io::Result<ScoreFile> {
         let mut bytes = Vec::new();
         match File::open(self.folder.join(FILE_NAME)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => 0,
-            file => file?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?,
-        };
+            Ok(file) => {
+                file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
         score_file::parse(&bytes).map_err(io::Error::other)
     }
 
@@ -76,11 +89,8 @@ impl ScoreFolder {
             plain::say(json!({"scores": scores, "unreadable": unreadable}));
             return Ok(());
         }
-        plain::say(format_args!(
-            "{} in {}",
-            if scores.is_empty() { "No times yet" } else { "Best times" },
-            self.name()
-        ));
+        let heading = if scores.is_empty() { "No times yet" } else { "Best times" };
+        plain::say(format_args!("{heading} in {}", self.name()));
         for (place, Score { name, time, when }) in (1..).zip(scores) {
             plain::say(format_args!("{place:>2}. {time}  {:<19}  {name}", printable(&when)));
         }

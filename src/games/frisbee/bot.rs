@@ -32,17 +32,24 @@ impl FrisbeeBot {
     /// Whether to hold left, right and up.
     fn steer(&mut self, client: &FrisbeeClient, now: Instant) -> Option<[bool; 3]> {
         self.lateness.extend(client.lateness);
-        self.lateness.drain(..self.lateness.len().saturating_sub(LATENESS_KEPT));
-        let course = client.course.as_ref().filter(|_| matches!(client.update.phase, Phase::Held | Phase::Flying))?;
+        if self.lateness.len() > LATENESS_KEPT {
+            self.lateness.pop_front();
+        }
+        if !matches!(client.update.phase, Phase::Held | Phase::Flying) {
+            return None;
+        }
+        let course = client.course.as_ref()?;
         let late = self.lateness.iter().min().map_or(TICK, |&late| late.min(FURTHEST_GUESS));
         let frisbee = anticipate(client, course, late, now);
 
         let rise = aim(&frisbee, course) - frisbee.y;
         // It slows down while it is far from the height that it wants.
         let speed = self.cruise - (rise.abs() - 6.0).clamp(0.0, 20.0) * 0.6;
-        let turn = (speed + (speed - frisbee.speed.0) * 2.0).clamp(-15.0, 45.0) - f32::from(frisbee.angle);
+        let angle = (speed + (speed - frisbee.speed.x) * 2.0).clamp(-15.0, 45.0);
+        let turn = angle - f32::from(frisbee.angle);
         let slack = f32::from(3 * DEGREES_PER_TICK);
-        Some([turn < -slack, turn > slack, frisbee.speed.1 < (rise * 1.5).clamp(-14.0, 16.0)])
+        let climb = (rise * 1.5).clamp(-14.0, 16.0);
+        Some([turn < -slack, turn > slack, frisbee.speed.y < climb])
     }
 }
 
@@ -57,13 +64,14 @@ impl Bot<FrisbeeClient> for FrisbeeBot {
         if self.acts_at.is_none_or(|at| now >= at) {
             self.acts_at = Some(now + REACTION);
             let keys = self.steer(client, now).unwrap_or_default();
-            Key::ALL.into_iter().zip(keys).for_each(|(key, down)| client.set_key(key, down, net));
-            let in_a_run = client.update.phase.is_in_a_run();
-            if in_a_run || self.starts_at.is_none_or(|at| now >= at) {
+            for (key, down) in Key::ALL.into_iter().zip(keys) {
+                client.set_key(key, down, net);
+            }
+            if client.update.phase.is_in_a_run() {
                 self.starts_at = Some(now + REST);
-                if !in_a_run {
-                    client.start(net);
-                }
+            } else if self.starts_at.is_none_or(|at| now >= at) {
+                self.starts_at = Some(now + REST);
+                client.start(net);
             }
         }
         self.acts_at
@@ -82,7 +90,7 @@ fn anticipate(client: &FrisbeeClient, course: &Course, late: Duration, now: Inst
 
 /// The middle of the widest gap in the next obstacles, or after the last of them the dog.
 fn aim(frisbee: &Frisbee, course: &Course) -> f32 {
-    let ahead = || course.obstacles.iter().filter(|block| f32::from(block.right) + REACH.0 > frisbee.x);
+    let ahead = || course.obstacles.iter().filter(|block| f32::from(block.right) + REACH.x > frisbee.x);
     let Some(next) = ahead().map(|block| block.left).min() else { return f32::from(course.dog.top) * 0.7 };
     let is_open = |y: &i16| ahead().all(|block| block.left != next || !(block.bottom..block.top).contains(y));
     let heights = Vec::from_iter(0..SKY);

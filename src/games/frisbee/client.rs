@@ -57,7 +57,8 @@ impl FrisbeeClient {
         self.taps_end_at[key as usize] = None;
         if self.keys.has(key) != down {
             self.keys.set(key, down);
-            net.send(&if down { ToServer::KeyDown(key) } else { ToServer::KeyUp(key) });
+            let message = if down { ToServer::KeyDown(key) } else { ToServer::KeyUp(key) };
+            net.send(&message);
             self.keys_sent = self.keys_sent.saturating_add(1);
             if self.unseen.len() == MAX_UNSEEN_KEYS {
                 self.unseen.pop_front();
@@ -69,16 +70,35 @@ impl FrisbeeClient {
     /// Most terminals never say that a key was let go, so it is let go by the clock, unless it repeats first.
     pub fn tap(&mut self, key: Key, net: &mut Client<FrisbeeTrial>) {
         self.set_key(key, true, net);
-        self.taps_end_at[key as usize] = Some(net.now() + if key == Key::Up { THRUST_TAP } else { TILT_TAP });
+        let lasts = if key == Key::Up { THRUST_TAP } else { TILT_TAP };
+        self.taps_end_at[key as usize] = Some(net.now() + lasts);
     }
 
     fn take_update(&mut self, mut update: Update, net: &mut Client<FrisbeeTrial>) {
-        let still_unseen = self.keys_sent.saturating_sub(update.keys_seen) as usize;
-        if let Some((sent_at, _)) = self.unseen.drain(..self.unseen.len().saturating_sub(still_unseen)).next_back() {
-            self.lateness = Some(net.now() - sent_at);
+        self.time_keys(update.keys_seen, net.now());
+        if update.phase != self.update.phase {
+            self.on_new_phase(&update);
         }
+        if update.phase.is_in_a_run() {
+            self.is_starting = false;
+        }
+        update.sparks.truncate(MAX_THINGS);
+        update.stars.truncate(MAX_THINGS);
+        self.update = update;
+    }
+
+    /// Forgets the keys that the server has had. The last of them says how late the controls are.
+    fn time_keys(&mut self, keys_seen: u32, now: Instant) {
+        let still_unseen = self.keys_sent.saturating_sub(keys_seen) as usize;
+        while self.unseen.len() > still_unseen
+            && let Some((sent_at, _)) = self.unseen.pop_front()
+        {
+            self.lateness = Some(now - sent_at);
+        }
+    }
+
+    fn on_new_phase(&mut self, update: &Update) {
         match update.phase {
-            phase if phase == self.update.phase => {}
             Phase::Held => self.reports.push("in the hand: thrust to throw".to_owned()),
             Phase::Flying => self.reports.push("flying".to_owned()),
             Phase::Crashed => {
@@ -88,10 +108,20 @@ impl FrisbeeClient {
             Phase::Caught => self.catches += 1,
             Phase::Ready => {}
         }
-        self.is_starting &= !update.phase.is_in_a_run();
-        update.sparks.truncate(MAX_THINGS);
-        update.stars.truncate(MAX_THINGS);
-        self.update = update;
+    }
+
+    fn on_finish(&mut self, finish: Finish) {
+        self.finishes += 1;
+        let place = match finish.place {
+            Some(place) => format!(", place {place} in the table"),
+            None if self.table.disk_failed => ", which is not saved yet".to_owned(),
+            None => String::new(),
+        };
+        self.reports.push(format!("the dog caught it in {}{place}", finish.time));
+        if self.best.is_none_or(|best| finish.time < best) {
+            self.best = Some(finish.time);
+        }
+        self.finish = Some(finish);
     }
 
     pub fn turn(&mut self, net: &mut Client<FrisbeeTrial>, now: Instant) -> Option<Instant> {
@@ -117,17 +147,7 @@ impl FrisbeeClient {
             }
             ToClient::Course(_) => net.fail(format!("the server's course has over {MAX_THINGS} obstacles")),
             ToClient::Update(_) => net.fail("the server put the frisbee nowhere on the course"),
-            ToClient::Finished(finish) => {
-                self.finishes += 1;
-                let place = match finish.place {
-                    Some(place) => format!(", place {place} in the table"),
-                    None if self.table.disk_failed => ", which is not saved yet".to_owned(),
-                    None => String::new(),
-                };
-                self.reports.push(format!("the dog caught it in {}{place}", finish.time));
-                self.best = self.best.into_iter().chain([finish.time]).min();
-                self.finish = Some(finish);
-            }
+            ToClient::Finished(finish) => self.on_finish(finish),
             ToClient::Scores(mut table) => {
                 if table.disk_failed && !self.table.disk_failed {
                     let news = "the server cannot use its score file, so times are not being saved; its log says why";

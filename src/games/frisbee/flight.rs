@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::protocol::{FlightTime, Phase, Update};
-use super::rules::{Course, Frisbee, Key, Keys, TICK};
+use super::rules::{Course, Frisbee, Key, Keys, TICK, Xy};
 
 const PARTICLES: usize = 24;
 /// Sparks and stars last for up to this many ticks. A crashed flight restarts when its last spark is out.
@@ -25,15 +25,23 @@ pub struct Flight {
 }
 
 struct Particle {
-    at: (f32, f32),
-    speed: (f32, f32),
+    at: Xy,
+    speed: Xy,
     ticks_left: u32,
 }
 
 impl Flight {
     pub fn new(seed: u64) -> Self {
-        let (phase, frisbee, elapsed, down, touched, keys_seen, particles) = Default::default();
-        Self { phase, frisbee, elapsed, down, touched, keys_seen, particles, random: ChaCha8Rng::seed_from_u64(seed) }
+        Self {
+            phase: Phase::Ready,
+            frisbee: Frisbee::default(),
+            elapsed: FlightTime(0),
+            down: Keys::default(),
+            touched: Keys::default(),
+            keys_seen: 0,
+            particles: Vec::new(),
+            random: ChaCha8Rng::seed_from_u64(seed),
+        }
     }
 
     /// Does nothing during a run.
@@ -56,18 +64,31 @@ impl Flight {
     }
 
     pub fn tick(&mut self, course: &Course) -> Update {
-        let keys = std::mem::replace(&mut self.touched, self.down);
-        self.particles.retain_mut(Particle::drift);
+        let keys = self.touched;
+        self.touched = self.down;
+        for particle in &mut self.particles {
+            particle.drift();
+        }
+        self.particles.retain(|particle| particle.ticks_left > 0);
         match self.phase {
             Phase::Held if !keys.has(Key::Up) => self.frisbee.tilt(keys),
             Phase::Held | Phase::Flying => self.fly(keys, course),
             Phase::Crashed if self.particles.is_empty() => self.back_to_the_hand(),
             Phase::Ready | Phase::Crashed | Phase::Caught => {}
         }
-        let points = self.particles.iter().map(|particle| (particle.at.0 as i16, particle.at.1 as i16)).collect();
-        let (sparks, stars) = if self.phase == Phase::Caught { (Vec::new(), points) } else { (points, Vec::new()) };
+        self.update(keys)
+    }
+
+    fn update(&self, keys: Keys) -> Update {
         let Self { phase, frisbee, elapsed, keys_seen, .. } = *self;
-        Update { phase, frisbee, keys, keys_seen, elapsed, sparks, stars }
+        let mut update = Update { phase, frisbee, keys, keys_seen, elapsed, sparks: Vec::new(), stars: Vec::new() };
+        let points = self.particles.iter().map(|particle| (particle.at.x as i16, particle.at.y as i16)).collect();
+        if phase == Phase::Caught {
+            update.stars = points;
+        } else {
+            update.sparks = points;
+        }
+        update
     }
 
     fn fly(&mut self, keys: Keys, course: &Course) {
@@ -83,11 +104,12 @@ impl Flight {
 
     fn burst(&mut self, phase: Phase, ticks: u32) {
         self.phase = phase;
-        self.particles.extend((0..PARTICLES).map(|_| Particle {
-            at: (self.frisbee.x, self.frisbee.y),
-            speed: (self.random.random_range(-28.0..28.0), self.random.random_range(-8.0..32.0)),
-            ticks_left: self.random.random_range(ticks / 2..=ticks),
-        }));
+        let at = Xy { x: self.frisbee.x, y: self.frisbee.y };
+        for _ in 0..PARTICLES {
+            let speed = Xy { x: self.random.random_range(-28.0..28.0), y: self.random.random_range(-8.0..32.0) };
+            let ticks_left = self.random.random_range(ticks / 2..=ticks);
+            self.particles.push(Particle { at, speed, ticks_left });
+        }
     }
 
     fn back_to_the_hand(&mut self) {
@@ -99,12 +121,11 @@ impl Flight {
 }
 
 impl Particle {
-    /// Returns whether it still glows.
-    fn drift(&mut self) -> bool {
+    fn drift(&mut self) {
         let seconds = TICK.as_secs_f32();
-        self.speed.1 -= PARTICLE_GRAVITY * seconds;
-        self.at = (self.at.0 + self.speed.0 * seconds, self.at.1 + self.speed.1 * seconds);
+        self.speed.y -= PARTICLE_GRAVITY * seconds;
+        self.at.x += self.speed.x * seconds;
+        self.at.y += self.speed.y * seconds;
         self.ticks_left -= 1;
-        self.ticks_left > 0
     }
 }

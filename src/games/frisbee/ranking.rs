@@ -51,12 +51,18 @@ impl Ranking {
 
     /// The slow work that is due, if any. Its result goes to [`Self::visited`].
     pub fn next_visit(&mut self, now: Instant) -> Option<impl FnOnce() -> Result<Vec<Score>, String> + use<>> {
-        self.wants_visit |= self.retry_at.take_if(|at| *at <= now).is_some();
-        if self.saving.is_some() || !std::mem::take(&mut self.wants_visit) {
+        if self.retry_at.is_some_and(|at| at <= now) {
+            self.retry_at = None;
+            self.wants_visit = true;
+        }
+        if self.saving.is_some() || !self.wants_visit {
             return None;
         }
+        self.wants_visit = false;
+        let batch = std::mem::take(&mut self.unsaved);
+        let scores = batch.scores.clone();
+        self.saving = Some(batch);
         let store = self.store.clone();
-        let scores = self.saving.insert(std::mem::take(&mut self.unsaved)).scores.clone();
         Some(move || store(&scores))
     }
 
@@ -92,9 +98,8 @@ impl Ranking {
         if scores.is_empty() {
             return Ok(());
         }
-        (self.store)(&scores).map(drop).map_err(|why| {
-            let lines = scores.iter().map(|score| format!("\n{},{},{}", score.name, score.time.0, score.when));
-            format!("{why}. These times are not saved; add their lines to that file:{}", String::from_iter(lines))
-        })
+        let Err(why) = (self.store)(&scores) else { return Ok(()) };
+        let lines = scores.iter().map(|score| format!("\n{},{},{}", score.name, score.time.0, score.when));
+        Err(format!("{why}. These times are not saved; add their lines to that file:{}", String::from_iter(lines)))
     }
 }

@@ -8,14 +8,21 @@ use serde::{Deserialize, Serialize};
 pub const TICK: Duration = Duration::from_millis(20);
 pub const SKY: i16 = 56;
 /// Half of the width and height that can hit something. It is drawn a little larger, so a near miss is a miss.
-pub const REACH: (f32, f32) = (3.0, 1.0);
+pub const REACH: Xy = Xy { x: 3.0, y: 1.0 };
 
 const GRAVITY: f32 = 22.0;
 const THRUST: f32 = 60.0;
 /// The share of its speed that the air takes in a second. A disc slices forwards and floats down.
-const DRAG: (f32, f32) = (0.5, 1.2);
+const DRAG: Xy = Xy { x: 0.5, y: 1.2 };
 pub const DEGREES_PER_TICK: i8 = 3;
 const MAX_DEGREES: i8 = 60;
+
+/// An amount to the right, and an amount upwards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Xy {
+    pub x: f32,
+    pub y: f32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Key {
@@ -42,7 +49,12 @@ impl Keys {
     }
 
     pub fn set(&mut self, key: Key, down: bool) {
-        self.0 = self.0 & !(1 << key as u8) | u8::from(down) << key as u8;
+        let bit = 1 << key as u8;
+        if down {
+            self.0 |= bit;
+        } else {
+            self.0 &= !bit;
+        }
     }
 }
 
@@ -88,8 +100,8 @@ impl Course {
 pub struct Frisbee {
     pub x: f32,
     pub y: f32,
-    /// Units a second, to the right and upwards.
-    pub speed: (f32, f32),
+    /// Units a second.
+    pub speed: Xy,
     /// Degrees clockwise from level.
     pub angle: i8,
 }
@@ -97,7 +109,7 @@ pub struct Frisbee {
 impl Default for Frisbee {
     /// In the thrower's hand.
     fn default() -> Self {
-        Self { x: 19.0, y: 27.0, speed: (0.0, 0.0), angle: 0 }
+        Self { x: 19.0, y: 27.0, speed: Xy::default(), angle: 0 }
     }
 }
 
@@ -111,23 +123,30 @@ impl Frisbee {
     /// One tick of flight. Drag keeps it under three units, so no step can carry it through an obstacle.
     pub fn fly(&mut self, keys: Keys, course: &Course) {
         self.tilt(keys);
-        let (seconds, thrust) = (TICK.as_secs_f32(), if keys.has(Key::Up) { THRUST } else { 0.0 });
+        let seconds = TICK.as_secs_f32();
+        let thrust = if keys.has(Key::Up) { THRUST } else { 0.0 };
         let (forwards, upwards) = f32::from(self.angle).to_radians().sin_cos();
-        self.speed.0 += (thrust * forwards - DRAG.0 * self.speed.0) * seconds;
-        self.speed.1 += (thrust * upwards - GRAVITY - DRAG.1 * self.speed.1) * seconds;
-        let (x, y) = (self.x + self.speed.0 * seconds, self.y + self.speed.1 * seconds);
+        self.speed.x += (thrust * forwards - DRAG.x * self.speed.x) * seconds;
+        self.speed.y += (thrust * upwards - GRAVITY - DRAG.y * self.speed.y) * seconds;
+        let x = self.x + self.speed.x * seconds;
+        let y = self.y + self.speed.y * seconds;
         // The sky and the two ends only stop it.
-        self.x = x.min(f32::from(course.dog.right) - REACH.0).max(REACH.0);
-        self.y = y.min(f32::from(SKY) - REACH.1);
-        self.speed = (if self.x == x { self.speed.0 } else { 0.0 }, if self.y == y { self.speed.1 } else { 0.0 });
+        self.x = x.min(f32::from(course.dog.right) - REACH.x).max(REACH.x);
+        self.y = y.min(f32::from(SKY) - REACH.y);
+        if self.x != x {
+            self.speed.x = 0.0;
+        }
+        if self.y != y {
+            self.speed.y = 0.0;
+        }
     }
 
     pub fn touches(&self, block: &Block) -> bool {
         let overlaps = |at: f32, reach: f32, low: i16, high: i16| at + reach > low.into() && at - reach < high.into();
-        overlaps(self.x, REACH.0, block.left, block.right) && overlaps(self.y, REACH.1, block.bottom, block.top)
+        overlaps(self.x, REACH.x, block.left, block.right) && overlaps(self.y, REACH.y, block.bottom, block.top)
     }
 
     pub fn has_crashed(&self, course: &Course) -> bool {
-        self.y < REACH.1 || course.obstacles.iter().any(|block| self.touches(block))
+        self.y < REACH.y || course.obstacles.iter().any(|block| self.touches(block))
     }
 }

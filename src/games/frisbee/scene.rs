@@ -8,7 +8,7 @@ use ratatui::widgets::Widget;
 use ratatui::widgets::canvas::{Canvas, Context, Line, Points};
 
 use super::protocol::{Phase, Update};
-use super::rules::{Block, Course, Frisbee, Key, SKY};
+use super::rules::{Block, Course, Frisbee, Key, SKY, Xy};
 use crate::app::ui::theme;
 
 /// However tall the window is, this much of the course is in view.
@@ -34,8 +34,8 @@ struct Scene<'a> {
     area: Rect,
     /// Where on the course the view starts.
     left: f32,
-    /// Units to a character, across and down.
-    size: (f32, f32),
+    /// Units to a character.
+    size: Xy,
 }
 
 /// `beat` alternates, for the dog's tail.
@@ -46,25 +46,28 @@ pub fn draw(buffer: &mut Buffer, area: Rect, course: &Course, update: &Update, b
         return;
     }
     let area = Rect { y: area.y + (area.height - 1 - rows) / 2, height: rows, ..area };
-    let size = (f32::from(SKY) / f32::from(rows) / 2.0, f32::from(SKY) / f32::from(rows));
-    let width = f32::from(area.width) * size.0;
+    let row_height = f32::from(SKY) / f32::from(rows);
+    let size = Xy { x: row_height / 2.0, y: row_height };
+    let width = f32::from(area.width) * size.x;
     let left = (update.frisbee.x - width / 4.0).min(f32::from(course.dog.right) + 12.0 - width).max(0.0);
     // The view moves by whole characters, or the obstacles would change width as it went.
-    let mut scene = Scene { buffer, area, left: (left / size.0).floor() * size.0, size };
+    let mut scene = Scene { buffer, area, left: (left / size.x).floor() * size.x, size };
 
     scene.backdrop();
-    course.obstacles.iter().for_each(|block| scene.obstacle(block));
+    for block in &course.obstacles {
+        scene.obstacle(block);
+    }
     let hand = Frisbee::default();
-    scene.sprite((hand.x - 4.0 - 4.0 * size.0, 21.0), &THROWER, Style::new());
+    scene.sprite((hand.x - 4.0 - 4.0 * size.x, 21.0), &THROWER, Style::new());
     for &(x, y) in &update.stars {
         scene.sprite((x.into(), y.into()), &["★"], Style::new().fg(theme::YELLOW));
     }
     let dog = f32::from(course.dog.left);
     scene.sprite((dog, 0.1), &DOG[usize::from(beat)], Style::new().fg(theme::ORANGE));
     if update.phase == Phase::Caught {
-        scene.sprite((dog - 3.0 * size.0, 0.1), &["   ♥", "", "", "▄▄▄", "", ""], Style::new().fg(theme::RED));
+        scene.sprite((dog - 3.0 * size.x, 0.1), &["   ♥", "", "", "▄▄▄", "", ""], Style::new().fg(theme::RED));
     }
-    let across = [scene.left.into(), (scene.left + width - size.0 / 2.0).into()];
+    let across = [scene.left.into(), (scene.left + width - size.x / 2.0).into()];
     let canvas = Canvas::default().marker(Marker::Braille).x_bounds(across).y_bounds([0.0, SKY.into()]);
     canvas.paint(|dots| draw_frisbee(dots, update)).render(area, buffer);
 }
@@ -80,7 +83,8 @@ fn draw_frisbee(dots: &mut Context, update: &Update) {
     }
     if !matches!(update.phase, Phase::Crashed | Phase::Caught) {
         for (reach, up) in [(RADIUS, -0.5), (RADIUS - 0.5, 0.0), (RADIUS - 1.0, 0.5), (RADIUS - 2.0, 1.0)] {
-            let ((x1, y1), (x2, y2)) = (place(-reach, up), place(reach, up));
+            let (x1, y1) = place(-reach, up);
+            let (x2, y2) = place(reach, up);
             dots.draw(&Line { x1, y1, x2, y2, color: theme::RED });
         }
     }
@@ -91,7 +95,7 @@ fn draw_frisbee(dots: &mut Context, update: &Update) {
 impl Scene<'_> {
     /// Grass, and clouds that pass more slowly because they are far away.
     fn backdrop(&mut self) {
-        let first_column = (self.left / self.size.0).round() as usize;
+        let first_column = (self.left / self.size.x).round() as usize;
         for (column, x) in (first_column..).zip(self.area.left()..self.area.right()) {
             let blade = if column % 7 == 0 || column % 11 == 0 { "▚" } else { "▀" };
             self.buffer.set_string(x, self.area.bottom(), blade, theme::GREEN);
@@ -104,10 +108,11 @@ impl Scene<'_> {
     /// In half characters, so that its edges are drawn where they are.
     fn obstacle(&mut self, block: &Block) {
         let colour = if block.bottom == 0 { theme::GREEN } else { theme::TEAL };
-        let column = |x: i16| ((f32::from(x) - self.left) / self.size.0).round().clamp(0.0, self.area.width.into());
-        let (from, to) = (column(block.left) as u16, column(block.right) as u16);
+        let column = |x: i16| ((f32::from(x) - self.left) / self.size.x).round().clamp(0.0, self.area.width.into());
+        let from = column(block.left) as u16;
+        let to = column(block.right) as u16;
         for row in 0..self.area.height {
-            let height = |part: f32| f32::from(SKY) - (f32::from(row) + part) * self.size.1;
+            let height = |part: f32| f32::from(SKY) - (f32::from(row) + part) * self.size.y;
             let glyph = match [0.25, 0.75].map(|part| (block.bottom.into()..block.top.into()).contains(&height(part))) {
                 [true, true] => "█",
                 [true, false] => "▀",
@@ -124,8 +129,8 @@ impl Scene<'_> {
 
     /// `(x, y)` is its bottom left corner.
     fn sprite(&mut self, (x, y): (f32, f32), lines: &[&str], style: Style) {
-        let left = i32::from(self.area.x) + ((x - self.left) / self.size.0).round() as i32;
-        let bottom = i32::from(self.area.y) + ((f32::from(SKY) - y) / self.size.1).floor() as i32;
+        let left = i32::from(self.area.x) + ((x - self.left) / self.size.x).round() as i32;
+        let bottom = i32::from(self.area.y) + ((f32::from(SKY) - y) / self.size.y).floor() as i32;
         for (up, line) in (0..).zip(lines.iter().rev()) {
             for (x, glyph) in (left..).zip(line.chars()).filter(|&(_, glyph)| glyph != ' ') {
                 let place = u16::try_from(x).ok().zip(u16::try_from(bottom - up).ok()).map(Position::from);

@@ -18,6 +18,9 @@ use crate::multiplayer::text::Quoted;
 pub const TABLE_SIZE: usize = 30;
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_LINES: usize = 10_000;
+const MAX_DATE_BYTES: usize = 64;
+/// Any way to write a date has at least this many digits.
+const MIN_DATE_DIGITS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {
@@ -65,8 +68,10 @@ pub fn parse(bytes: &[u8]) -> Result<ScoreFile, TooLarge> {
     let lines = text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
     let mut file = ScoreFile::default();
     for (line, bytes) in (1..).zip(lines.flat_map(|line| line.split(|&byte| byte == b'\r'))) {
+        if line > MAX_LINES {
+            return Err(TooLarge);
+        }
         match parse_line(bytes) {
-            _ if line > MAX_LINES => return Err(TooLarge),
             Ok(score) => file.scores.extend(score),
             Err(cause) => file.unreadable.push(Unreadable { line, cause, bytes: bytes.to_vec() }),
         }
@@ -81,18 +86,19 @@ fn parse_line(bytes: &[u8]) -> Result<Option<Score>, String> {
     let mut reader = csv::ReaderBuilder::new().has_headers(false).delimiter(separator).from_reader(bytes);
     let row = reader.records().next().transpose().map_err(|_| "it is not UTF-8; save the file as CSV UTF-8")?;
     let fields: Vec<&str> = row.iter().flatten().map(str::trim).filter(|field| !field.is_empty()).collect();
-    let quoted = |field: &str| Quoted::preview(field.as_bytes()).to_string();
-    match fields[..] {
-        [] => Ok(None),
-        [name, time, when] => Ok(Some(Score {
-            name: name.parse().map_err(|rule| format!("{} is not a name: {rule}", quoted(name)))?,
-            time: parse_time(time).ok_or_else(|| format!("{} is not a whole number of milliseconds", quoted(time)))?,
-            when: looks_like_a_date(when)
-                .then(|| when.into())
-                .ok_or_else(|| format!("{} is not a date", quoted(when)))?,
-        })),
-        _ => Err(format!("name, milliseconds and date make 3 fields, and it has {}", fields.len())),
+    if fields.is_empty() {
+        return Ok(None);
     }
+    let [name, time, when] = fields[..] else {
+        return Err(format!("name, milliseconds and date make 3 fields, and it has {}", fields.len()));
+    };
+    let quoted = |field: &str| Quoted::preview(field.as_bytes()).to_string();
+    let name = name.parse().map_err(|rule| format!("{} is not a name: {rule}", quoted(name)))?;
+    let time = parse_time(time).ok_or_else(|| format!("{} is not a whole number of milliseconds", quoted(time)))?;
+    if !looks_like_a_date(when) {
+        return Err(format!("{} is not a date", quoted(when)));
+    }
+    Ok(Some(Score { name, time, when: when.to_owned() }))
 }
 
 /// `23460`, or as a spreadsheet may show that: `23,460`, `23.460`, `23 460`, `23460.00`, `2.3460E+04`.
@@ -104,20 +110,31 @@ fn parse_time(field: &str) -> Option<FlightTime> {
         return parse_time(&format!("{units}{digits}.{zeros}"));
     }
     let mut groups: Vec<&str> = field.split([',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}']).collect();
-    if let [first, .., last] = groups[..]
-        && last.bytes().all(|digit| digit == b'0')
-        && (last.len() != 3 || first.len() > 3)
-    {
-        // `23.00` could be seconds, and would be a record that nobody could beat.
+    if ends_in_zero_decimals(&groups) {
         groups.pop();
-        (groups.concat().len() > 3).then_some(())?;
+        // `23.00` could be seconds, and would be a record that nobody could beat.
+        if groups.concat().len() <= 3 {
+            return None;
+        }
     }
-    let in_thousands = groups.len() == 1 || groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
-    groups.concat().parse().ok().filter(|&ms| in_thousands && ms > 0).map(FlightTime)
+    let in_thousands = groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
+    if groups.len() > 1 && !in_thousands {
+        return None;
+    }
+    let ms = groups.concat().parse().ok()?;
+    (ms > 0).then_some(FlightTime(ms))
+}
+
+/// As `23460.00` and `23460.000` do. In `23.000` the zeros are a group of thousands.
+fn ends_in_zero_decimals(groups: &[&str]) -> bool {
+    let [first, .., last] = groups else { return false };
+    let could_be_thousands = first.len() <= 3 && last.len() == 3;
+    last.bytes().all(|digit| digit == b'0') && !could_be_thousands
 }
 
 fn looks_like_a_date(field: &str) -> bool {
-    field.len() <= 64 && field.starts_with(char::is_alphanumeric) && field.matches(char::is_numeric).count() >= 4
+    let digits = field.matches(char::is_numeric).count();
+    field.len() <= MAX_DATE_BYTES && field.starts_with(char::is_alphanumeric) && digits >= MIN_DATE_DIGITS
 }
 
 impl ScoreFile {

@@ -22,6 +22,7 @@ use crate::app::{GameClient, LocalPlayer, Screen, ScreenStyle, View};
 const NOTICEABLE: Duration = Duration::from_millis(100);
 const TRACK_WIDTH: usize = 16;
 const TABLE_ROWS: usize = TABLE_SIZE / 3;
+const CARD_ROWS: usize = 5;
 
 #[derive(Default)]
 pub struct FrisbeeScreen {
@@ -74,11 +75,12 @@ impl Screen<FrisbeeClient> for FrisbeeScreen {
         let wags = (view.players[0].net.messages_received() / 12).is_multiple_of(2);
         scene::draw(frame.buffer_mut(), field, course, &client.update, wags);
         frame.render_widget(instruments(client, course), top);
+        let is_between_runs = !client.update.phase.is_in_a_run() && !client.awaits_finish();
         if self.shows_table {
             draw_table(frame, field, client);
         } else if client.update.phase == Phase::Held {
             draw_notice(frame, field, "→ tilts, and ↑ throws");
-        } else if !client.update.phase.is_in_a_run() && client.update.stars.is_empty() && !client.awaits_finish() {
+        } else if is_between_runs && client.update.stars.is_empty() {
             self.draw_card(frame, field, client);
         }
     }
@@ -103,7 +105,7 @@ impl FrisbeeScreen {
             ],
         };
         lines.push(Line::default());
-        lines.extend((0..client.table.rows.len().min(5)).map(|index| table_row(client, index)));
+        lines.extend((0..client.table.rows.len().min(CARD_ROWS)).map(|index| table_row(client, index)));
         if client.table.disk_failed {
             lines.push(Line::styled("The server cannot save times.", theme::PROBLEM));
         }

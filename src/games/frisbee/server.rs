@@ -39,8 +39,16 @@ pub struct FrisbeeServer {
 impl FrisbeeServer {
     /// Scores are dated in `zone`.
     pub fn new(store: Store, zone: TimeZone, seed: u64) -> Self {
-        let (course, flights, table) = (Course::standard(), BTreeMap::new(), Table::default());
-        Self { course, flights, timer: None, ranking: Ranking::new(store), disk: Jobs::default(), table, zone, seed }
+        Self {
+            course: Course::standard(),
+            flights: BTreeMap::new(),
+            timer: None,
+            ranking: Ranking::new(store),
+            disk: Jobs::default(),
+            table: Table::default(),
+            zone,
+            seed,
+        }
     }
 
     pub fn turn(&mut self, server: &mut Server<FrisbeeTrial>, now: Instant) -> Option<Instant> {
@@ -51,28 +59,29 @@ impl FrisbeeServer {
                 }
                 Event::Hello(guest) => self.join(guest, server),
                 Event::Message(from, message) => self.on_message(from, message),
-                Event::Left(player, _) => drop(self.flights.remove(&player)),
+                Event::Left(player, _) => {
+                    self.flights.remove(&player);
+                }
             }
         }
-        if self.timer.take_if(|_| self.flights.is_empty()).is_some() {
+        if self.flights.is_empty() && self.timer.is_some() {
+            self.timer = None;
             log::info!(target: "server", "resting");
         }
-        while self.timer.as_mut().and_then(|timer| timer.tick(now)).is_some() {
+        while let Some(timer) = &mut self.timer
+            && timer.tick(now).is_some()
+        {
             self.tick(server);
         }
-        loop {
-            if let Some(visit) = self.ranking.next_visit(now) {
-                self.disk.submit(server.waker(), visit).expect("there is one visit at a time");
-            }
-            let Some(result) = self.disk.take_finished() else { break };
-            self.back_from_disk(result, server);
-        }
+        self.visit_disk(server, now);
         earliest([self.timer.as_ref().map(FixedStep::next_deadline), self.ranking.retry_at])
     }
 
     /// After the last turn. An error has the times that could not be saved.
     pub fn save_what_is_left(&mut self, now: Instant) -> Result<(), String> {
-        self.disk.wait().map(|result| self.ranking.visited(result, now));
+        if let Some(result) = self.disk.wait() {
+            self.ranking.visited(result, now);
+        }
         self.ranking.save_what_is_left()
     }
 
@@ -85,16 +94,27 @@ impl FrisbeeServer {
                 log::info!(target: "server", player = id.0, x = update.frisbee.x as i32, time:%; "crash");
             }
             if was_flying && update.phase == Phase::Caught {
-                let when = self.zone.to_datetime(server.wall_clock().try_into().unwrap_or_default());
-                let when = when.strftime("%Y-%m-%d %H:%M:%S").to_string();
-                let score = Score { name: name.clone(), time, when };
                 log::info!(target: "server", player = id.0, time:%; "caught");
-                match is_bot {
-                    true => server.send(id, &ToClient::Finished(Finish { time, place: None })),
-                    false => self.ranking.enter(id, score),
+                if *is_bot {
+                    server.send(id, &ToClient::Finished(Finish { time, place: None }));
+                } else {
+                    let when = self.zone.to_datetime(server.wall_clock().try_into().unwrap_or_default());
+                    let when = when.strftime("%Y-%m-%d %H:%M:%S").to_string();
+                    self.ranking.enter(id, Score { name: name.clone(), time, when });
                 }
             }
             server.send(id, &ToClient::Update(update));
+        }
+    }
+
+    /// Starts the visit that is due, and takes in any that has ended. It never waits for one.
+    fn visit_disk(&mut self, server: &mut Server<FrisbeeTrial>, now: Instant) {
+        loop {
+            if let Some(visit) = self.ranking.next_visit(now) {
+                self.disk.submit(server.waker(), visit).expect("there is one visit at a time");
+            }
+            let Some(result) = self.disk.take_finished() else { break };
+            self.back_from_disk(result, server);
         }
     }
 
@@ -110,14 +130,17 @@ impl FrisbeeServer {
     }
 
     fn join(&mut self, guest: Guest, server: &mut Server<FrisbeeTrial>) {
-        let (name, is_bot, id) = (guest.name.clone(), guest.is_bot, server.admit(guest));
-        self.flights.insert(id, Pilot { name, is_bot, flight: Flight::new(self.seed.wrapping_add(id.0.into())) });
+        let name = guest.name.clone();
+        let is_bot = guest.is_bot;
+        let id = server.admit(guest);
+        let flight = Flight::new(self.seed.wrapping_add(id.0.into()));
+        self.flights.insert(id, Pilot { name, is_bot, flight });
         server.send(id, &ToClient::Scores(self.table.clone()));
         server.send(id, &ToClient::Course(self.course.clone()));
-        self.timer.get_or_insert_with(|| {
+        if self.timer.is_none() {
             log::info!(target: "server", every:? = TICK; "ticking");
-            FixedStep::new(TICK, server.now())
-        });
+            self.timer = Some(FixedStep::new(TICK, server.now()));
+        }
         // Another server on the same folder may have added to the file.
         self.ranking.refresh();
     }
