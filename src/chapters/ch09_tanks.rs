@@ -94,13 +94,19 @@ impl Chapter for TanksChapter {
 
     /// It is measured as chapter 10's server is, for the `--json` line.
     fn serve(&self, (game, meter): &mut Self::Server, server: &mut Server<Tanks>, now: Instant) -> Option<Instant> {
-        let (before, due) = (game.tick, game.turn(server, now));
+        let before = game.tick;
+        let due = game.turn(server, now);
         server.flush();
-        (before.0..game.tick.0).for_each(|_| meter.tick_ended(server.players().len(), server.traffic().bytes_out, now));
-        if let (true, Some(truth)) = (meter.turn_took(now.elapsed()), &self.truth) {
+        for _ in before.0..game.tick.0 {
+            meter.tick_ended(server.players().len(), server.traffic().bytes_out, now);
+        }
+        let has_ticked = meter.turn_took(now.elapsed());
+        if has_ticked && let Some(truth) = &self.truth {
             let mut truth = truth.lock().unwrap();
             truth.scene = Scene::of(&scene::still(game.tick, &game.battle.world().into()));
-            truth.clays.iter_mut().for_each(|clays| clays.judge_on_server(&game.battle, game.tick));
+            if let Some(clays) = &mut truth.clays {
+                clays.judge_on_server(&game.battle, game.tick);
+            }
         }
         if due.is_none() {
             meter.rest();

@@ -40,7 +40,8 @@ struct Row {
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
     let link = options.link.load_or(USUAL_LINK)?;
-    let (seed, transport) = (options.seed.unwrap_or(USUAL_SEED), options.transport.unwrap_or(TransportKind::Udp));
+    let seed = options.seed.unwrap_or(USUAL_SEED);
+    let transport = options.transport.unwrap_or(TransportKind::Udp);
     plain::say(format_args!("Simulated, over {transport} on {link}\n"));
     let line = |cells: [&str; 6]| {
         let [name, frames, corrections, hits, clays, jump] = cells;
@@ -78,7 +79,7 @@ impl Trial {
     fn measure(&self) -> anyhow::Result<Row> {
         let frames_to_move = frames_to_move(self.battle(OPEN_FIELD, 0)?);
         let corrections = corrections_alone(self.battle(USUAL_FIELD, 0)?);
-        let (hits_seen, hits_counted, longest_jump) = fight(self.battle(USUAL_FIELD, 3)?);
+        let Fight { hits_seen, hits_counted, longest_jump } = fight(self.battle(USUAL_FIELD, 3)?);
         let Clays { seen: clays_seen, counted: clays_counted, .. } = shoot_clays(self.battle(OPEN_FIELD, 0)?);
         let without = self.off.map(Technique::word);
         Ok(Row {
@@ -116,18 +117,25 @@ fn controls(sim: &mut Playtest<Tanks>) -> &mut Controls {
 /// The most frames from a key to a visible move, over presses at several points of a tick. It gives up at 10 s.
 fn frames_to_move(mut sim: Playtest<Tanks>) -> u32 {
     const GIVE_UP: u32 = 625;
-    let press = |_| {
+    const PRESSES: u32 = 7;
+    let mut most = 0;
+    for _ in 0..PRESSES {
         controls(&mut sim).levers.throttle = Lever::Off;
-        sim.run_for(3 * SECOND + TICK / 7);
+        sim.run_for(3 * SECOND + TICK / PRESSES);
         let before = sim.client(0).your_tank(sim.now()).pose.at;
         controls(&mut sim).levers.throttle = Lever::Plus;
-        let has_moved = |_: &u32| {
+        let mut frames = 1;
+        while frames < GIVE_UP {
             sim.run_for(FRAME);
-            sim.client(0).your_tank(sim.now()).pose.at.distance(before) > 1.0
-        };
-        (1..GIVE_UP).find(has_moved).unwrap_or(GIVE_UP)
-    };
-    (0..7).map(press).fold(0, u32::max)
+            let has_moved = sim.client(0).your_tank(sim.now()).pose.at.distance(before) > 1.0;
+            if has_moved {
+                break;
+            }
+            frames += 1;
+        }
+        most = most.max(frames);
+    }
+    most
 }
 
 /// Half a minute of driving alone, into walls and along them.
@@ -140,26 +148,36 @@ fn corrections_alone(mut sim: Playtest<Tanks>) -> u64 {
     sim.client(0).corrections
 }
 
-/// A minute of firing at three bots: hits seen, hits counted, and another tank's longest jump in a frame.
-fn fight(mut sim: Playtest<Tanks>) -> (u64, u64, f32) {
+struct Fight {
+    hits_seen: u64,
+    hits_counted: u64,
+    /// Of another tank, in one frame.
+    longest_jump: f32,
+}
+
+/// A minute of firing at three bots.
+fn fight(mut sim: Playtest<Tanks>) -> Fight {
     controls(&mut sim).keeps_firing = true;
-    let (mut longest_jump, mut last) = (0f32, None::<Tank>);
+    let mut longest_jump: f32 = 0.0;
+    let mut last: Option<Tank> = None;
     for _ in 0..(60 * SECOND).div_duration_f32(FRAME) as u32 {
         sim.run_for(FRAME);
         let rival = sim.client(0).scene(sim.now()).tank(sim.client(1).you).filter(|tank| tank.lives > 0);
-        if let (Some(before), Some(now)) = (std::mem::replace(&mut last, rival), rival) {
+        if let (Some(before), Some(now)) = (last, rival) {
             longest_jump = longest_jump.max(before.pose.at.distance(now.pose.at));
         }
+        last = rival;
     }
     // The last verdicts are still on their way.
     let seen = sim.client(0).shots.seen;
     sim.run_until(SECOND, |sim| sim.client(0).shots.seen > seen);
-    (seen, sim.client(0).shots.counted, longest_jump)
+    Fight { hits_seen: seen, hits_counted: sim.client(0).shots.counted, longest_jump }
 }
 
 /// Half a minute of standing still and firing, and two seconds for the last verdicts.
 fn shoot_clays(mut sim: Playtest<Tanks>) -> Clays {
-    let (mut clays, start) = (Clays::around(sim.client(0)), sim.now());
+    let mut clays = Clays::around(sim.client(0));
+    let start = sim.now();
     while sim.now() < start + 32 * SECOND {
         controls(&mut sim).keeps_firing = sim.now() < start + 30 * SECOND;
         let next_tick = sim.client(0).step.map_or(sim.now(), |step| step.next_deadline());

@@ -52,11 +52,32 @@ struct Bullet {
     rewind: Duration,
 }
 
+impl Bullet {
+    fn owner(&self) -> TankId {
+        TankId(self.id / BULLETS_EACH)
+    }
+
+    /// In ticks.
+    fn age(&self, now: Tick) -> u32 {
+        now.0 - self.born.0
+    }
+
+    fn place(&self, now: Tick) -> Point {
+        self.flight.after(self.age(now) as f32)
+    }
+}
+
 impl Battle {
     pub fn new(field: Field, random: ChaCha8Rng) -> Self {
-        let (fighters, places, bullets) = Default::default();
-        let past_places = Rewinder::new(TICK, MAX_REWIND);
-        Self { field, wreck_ticks: USUAL_WRECK_TICKS, fighters, places, past_places, bullets, random }
+        Self {
+            field,
+            wreck_ticks: USUAL_WRECK_TICKS,
+            fighters: Vec::new(),
+            places: Vec::new(),
+            past_places: Rewinder::new(TICK, MAX_REWIND),
+            bullets: Vec::new(),
+            random,
+        }
     }
 
     /// Makes the field too. Fails if the walls leave no room for even one tank.
@@ -72,11 +93,11 @@ impl Battle {
     /// Puts a new tank on the field, unless there is no room.
     pub fn add(&mut self) -> Option<TankId> {
         let tank = self.spawn()?;
-        let index = self.fighters.iter().position(Option::is_none).unwrap_or_else(|| {
+        let index = self.fighters.iter().position(Option::is_none).unwrap_or(self.fighters.len());
+        if index == self.fighters.len() {
             self.fighters.push(None);
             self.places.push(None);
-            self.fighters.len() - 1
-        });
+        }
         self.fighters[index] = Some(Fighter { tank, ..Fighter::default() });
         self.places[index] = Some(tank.pose.at);
         Some(TankId(index as u16))
@@ -85,40 +106,54 @@ impl Battle {
     pub fn remove(&mut self, id: TankId) {
         self.fighters[usize::from(id.0)] = None;
         self.places[usize::from(id.0)] = None;
-        self.bullets.retain(|bullet| bullet.id / BULLETS_EACH != id.0);
+        self.bullets.retain(|bullet| bullet.owner() != id);
         self.forget_past(id.0.into());
     }
 
     /// A shot that is rewound to where a tank was must not hit the next tank with its id.
     fn forget_past(&mut self, index: usize) {
-        self.past_places.amend(|places| places.iter_mut().skip(index).take(1).for_each(|place| *place = None));
+        self.past_places.amend(|places| {
+            if let Some(place) = places.get_mut(index) {
+                *place = None;
+            }
+        });
     }
 
     fn spawn(&mut self) -> Option<Tank> {
         let at = self.field.free_place(self.places.iter().flatten().copied(), &mut self.random)?;
-        Some(Tank { pose: Pose { at, angle: self.random.random_range(0.0..TAU) }, lives: LIVES })
+        let angle = self.random.random_range(0.0..TAU);
+        Some(Tank { pose: Pose { at, angle }, lives: LIVES })
     }
 
     /// Does what one input says, as far as the rules allow.
     pub fn apply(&mut self, id: TankId, number: InputNumber, input: Input, now: Tick) {
         let index = usize::from(id.0);
-        let Some(fighter) = self.fighters[index].as_mut().filter(|fighter| fighter.tank.lives > 0) else { return };
+        let Some(fighter) = &mut self.fighters[index] else { return };
+        if fighter.tank.lives == 0 {
+            return;
+        }
         // A tank is not in its own way.
         self.places[index] = None;
         drive(&mut fighter.tank, input.levers, &self.field, self.places.iter().flatten().copied());
         self.places[index] = Some(fighter.tank.pose.at);
 
+        if number < fighter.loaded_at {
+            return;
+        }
         let rewind = match input.trigger {
-            _ if number < fighter.loaded_at => return,
             Trigger::Idle => return,
             Trigger::Fire => Duration::ZERO,
             Trigger::FireAsSeen(saw) => self.past_places.rewind_for(now, Duration::from_millis(saw)),
         };
         fighter.loaded_at = InputNumber(number.0 + RELOAD_INPUTS);
         fighter.shots = (fighter.shots + 1) % BULLETS_EACH;
-        let (id, flight) = (id.0 * BULLETS_EACH + fighter.shots, Flight::fired_from(fighter.tank.pose));
-        let bullet = Bullet { id, flight, born: now, shot: number, rewind };
-        match self.bullets.binary_search_by_key(&id, |bullet| bullet.id) {
+        let flight = Flight::fired_from(fighter.tank.pose);
+        let bullet = Bullet { id: id.0 * BULLETS_EACH + fighter.shots, flight, born: now, shot: number, rewind };
+        self.add_bullet(bullet);
+    }
+
+    fn add_bullet(&mut self, bullet: Bullet) {
+        match self.bullets.binary_search_by_key(&bullet.id, |other| other.id) {
             Ok(index) => self.bullets[index] = bullet,
             Err(index) => self.bullets.insert(index, bullet),
         }
@@ -126,7 +161,7 @@ impl Battle {
 
     /// The shots that a tank has fired in this tick, and how far back each will be judged. Ask before `finish_tick`.
     pub fn fired_by(&self, id: TankId, now: Tick) -> impl Iterator<Item = (InputNumber, Duration)> {
-        let fresh = self.bullets.iter().filter(move |bullet| bullet.born == now && bullet.id / BULLETS_EACH == id.0);
+        let fresh = self.bullets.iter().filter(move |bullet| bullet.born == now && bullet.owner() == id);
         fresh.map(|bullet| (bullet.shot, bullet.rewind))
     }
 
@@ -136,10 +171,13 @@ impl Battle {
         self.past_places.record(now, self.places.clone());
         let mut hits = Vec::new();
         for bullet in std::mem::take(&mut self.bullets) {
-            let Some(block) = bullet.flight.in_the_air(now.0 - bullet.born.0, &self.field) else { continue };
-            match self.target_of(&bullet, block).and_then(|target| self.strike(&bullet, target, now)) {
-                Some(hit) => hits.push((hit, bullet.rewind)),
-                None => self.bullets.push(bullet),
+            let Some(block) = bullet.flight.in_the_air(bullet.age(now), &self.field) else { continue };
+            if let Some(target) = self.target_of(&bullet, block)
+                && let Some(hit) = self.strike(&bullet, target, now)
+            {
+                hits.push((hit, bullet.rewind));
+            } else {
+                self.bullets.push(bullet);
             }
         }
         hits
@@ -148,16 +186,21 @@ impl Battle {
     /// Lag compensation: the bullet is where it is now, and the tanks are where its owner saw them.
     fn target_of(&self, bullet: &Bullet, block: Block) -> Option<usize> {
         let seen = self.past_places.rewound(bullet.rewind)?;
-        let owner = usize::from(bullet.id / BULLETS_EACH);
-        seen.from.iter().zip(seen.to).enumerate().position(|(index, places)| match places {
-            (Some(from), Some(to)) => Block::tank(from.blend(*to, seen.fraction)).overlaps(&block) && index != owner,
-            _ => false,
-        })
+        let owner = usize::from(bullet.owner().0);
+        for (index, places) in seen.from.iter().zip(seen.to).enumerate() {
+            let (Some(from), Some(to)) = places else { continue };
+            let hull = Block::tank(from.blend(*to, seen.fraction));
+            if hull.overlaps(&block) && index != owner {
+                return Some(index);
+            }
+        }
+        None
     }
 
     /// The target may have been wrecked since the shooter saw it. The point is earned all the same.
     fn strike(&mut self, bullet: &Bullet, target: usize, now: Tick) -> Option<Hit> {
-        let (victim, shooter) = (self.fighters[target].as_mut()?, TankId(bullet.id / BULLETS_EACH));
+        let victim = self.fighters[target].as_mut()?;
+        let shooter = bullet.owner();
         if victim.tank.lives == 1 {
             victim.respawns_at = Tick(now.0 + self.wreck_ticks);
             self.places[target] = None;
@@ -170,12 +213,17 @@ impl Battle {
 
     fn respawn(&mut self, now: Tick) {
         for index in 0..self.fighters.len() {
-            let is_due = |fighter: &mut Fighter| fighter.tank.lives == 0 && fighter.respawns_at <= now;
             if self.places[index].is_some() {
                 continue;
             }
-            let Some(mut fighter) = self.fighters[index].take_if(is_due) else { continue };
-            match self.spawn() {
+            let Some(wreck) = &self.fighters[index] else { continue };
+            let is_due = wreck.tank.lives == 0 && wreck.respawns_at <= now;
+            if !is_due {
+                continue;
+            }
+            let reborn = self.spawn();
+            let fighter = self.fighters[index].as_mut().expect("its wreck is there");
+            match reborn {
                 Some(tank) => {
                     fighter.tank = tank;
                     self.places[index] = Some(tank.pose.at);
@@ -183,7 +231,6 @@ impl Battle {
                 }
                 None => fighter.respawns_at = Tick(now.0 + RETRY_TICKS),
             }
-            self.fighters[index] = Some(fighter);
         }
     }
 
@@ -207,12 +254,12 @@ impl Battle {
 
     /// Each bullet of one tank: the input that fired it, where it is, and how far back it is judged.
     pub fn shots_of(&self, id: TankId, now: Tick) -> impl Iterator<Item = (InputNumber, Point, Duration)> {
-        let own = self.bullets.iter().filter(move |bullet| bullet.id / BULLETS_EACH == id.0);
-        own.map(move |bullet| (bullet.shot, bullet.flight.after((now.0 - bullet.born.0) as f32), bullet.rewind))
+        let own = self.bullets.iter().filter(move |bullet| bullet.owner() == id);
+        own.map(move |bullet| (bullet.shot, bullet.place(now), bullet.rewind))
     }
 
     /// Where each of [`Self::bullets`] has got to.
     pub fn bullet_places(&self, now: Tick) -> impl Iterator<Item = Point> {
-        self.bullets.iter().map(move |bullet| bullet.flight.after((now.0 - bullet.born.0) as f32))
+        self.bullets.iter().map(move |bullet| bullet.place(now))
     }
 }

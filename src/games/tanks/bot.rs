@@ -16,8 +16,14 @@ use crate::multiplayer::Client;
 use crate::netcode::InputNumber;
 
 const RANGE: f32 = BULLET_STEP * BULLET_TICKS as f32;
-/// It closes in from further than the second, and backs away from nearer than the first.
-const FAVOURITE_DISTANCE: (f32, f32) = (200.0, 350.0);
+/// It backs away from nearer than the first, and closes in from further than the second.
+const TOO_NEAR: f32 = 200.0;
+const TOO_FAR: f32 = 350.0;
+/// A little less than the whole lead, since tanks turn and stop.
+const LEAD: f32 = 0.7;
+const DETOUR_TRIES: u32 = 8;
+/// About once in this many ticks it takes a detour for no reason.
+const WHIM_EVERY: u32 = 90;
 /// In ticks. It fires at about a third of the gun's rate, which leaves a person a chance.
 const PAUSE_BETWEEN_SHOTS: std::ops::Range<u32> = 10..30;
 
@@ -28,28 +34,44 @@ pub struct Hunter {
     /// Its prey at the last decision, to tell how fast that moves.
     prey: Option<(TankId, Point)>,
     /// A heading to keep, and for how many more ticks, whatever the prey does.
-    detour: (f32, u32),
+    detour_heading: f32,
+    detour_ticks: u32,
     next_shot: u32,
+}
+
+struct Target {
+    id: TankId,
+    at: Point,
+    /// Whether there is a clear shot at it.
+    is_clear: bool,
 }
 
 impl Hunter {
     /// Where to aim at the best target, and whether there is a clear shot at it.
     fn aim(&mut self, client: &TankClient, field: &Field, me: Point, now: Instant) -> Option<(Point, bool)> {
         let others = client.scene(now).tanks.into_iter().filter(|state| state.id != client.you && state.tank.lives > 0);
-        let rated = others.map(|state| (state.id, state.tank.pose.at, has_clear_shot(me, state.tank.pose.at, field)));
-        let cost = |&(_, at, is_clear): &(TankId, Point, bool)| me.distance(at) + if is_clear { 0.0 } else { RANGE };
-        let (id, at, is_clear) = rated.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
-        let before = self.prey.replace((id, at)).filter(|(last, _)| *last == id).map_or(at, |(_, before)| before);
-        // A little less than the whole lead, since tanks turn and stop.
-        Some((before.blend(at, 1.0 + 0.7 * me.distance(at) / BULLET_STEP), is_clear))
+        let targets = others.map(|state| {
+            let at = state.tank.pose.at;
+            Target { id: state.id, at, is_clear: has_clear_shot(me, at, field) }
+        });
+        let cost = |target: &Target| me.distance(target.at) + if target.is_clear { 0.0 } else { RANGE };
+        let Target { id, at, is_clear } = targets.min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        let before = match self.prey {
+            Some((last, before)) if last == id => before,
+            _ => at,
+        };
+        self.prey = Some((id, at));
+        Some((before.blend(at, 1.0 + LEAD * me.distance(at) / BULLET_STEP), is_clear))
     }
 
     /// A heading to one side or the other of `angle`, along which there is room to drive.
     fn take_detour(&mut self, me: Point, angle: f32, field: &Field) {
-        for _ in 0..8 {
+        for _ in 0..DETOUR_TRIES {
             let side = if self.random.random() { 1.0 } else { -1.0 };
-            self.detour = (angle + side * self.random.random_range(0.9..2.4), self.random.random_range(25..55));
-            if field.is_clear(&Block::tank(Pose { at: me, angle: self.detour.0 }.ahead(TANK_SIDE))) {
+            self.detour_heading = angle + side * self.random.random_range(0.9..2.4);
+            self.detour_ticks = self.random.random_range(25..55);
+            let ahead = Pose { at: me, angle: self.detour_heading }.ahead(TANK_SIDE);
+            if field.is_clear(&Block::tank(ahead)) {
                 return;
             }
         }
@@ -58,29 +80,42 @@ impl Hunter {
 
 impl Bot<TankClient> for Hunter {
     fn new(seed: u64) -> Self {
-        Self { random: ChaCha8Rng::seed_from_u64(seed), decided: None, prey: None, detour: (0.0, 0), next_shot: 0 }
+        Self {
+            random: ChaCha8Rng::seed_from_u64(seed),
+            decided: None,
+            prey: None,
+            detour_heading: 0.0,
+            detour_ticks: 0,
+            next_shot: 0,
+        }
     }
 
     fn play(&mut self, client: &mut TankClient, net: &mut Client<Tanks>) -> Option<Instant> {
-        let (input, field, me) = (client.predictor.next_number(), client.field.as_ref()?, client.predictor.state.pose);
-        if self.decided.replace(input) == Some(input) {
+        let input = client.predictor.next_number();
+        let field = client.field.as_ref()?;
+        let me = client.predictor.state.pose;
+        if self.decided == Some(input) {
             return None;
         }
+        self.decided = Some(input);
         let middle = Point { x: field.side() / 2.0, y: field.side() / 2.0 };
         let (target, is_clear) = self.aim(client, field, me.at, net.now()).unwrap_or((middle, false));
-        let (bearing, distance) = (me.at.bearing(target), me.at.distance(target));
+        let bearing = me.at.bearing(target);
+        let distance = me.at.distance(target);
         let is_blocked = !field.is_clear(&Block::tank(me.ahead(3.0 * TANK_STEP)));
         let is_on_target = me.turn_to(bearing).abs() < TANK_SIDE / 2.0 / distance;
-        if self.detour.1 == 0 && ((is_blocked && !is_clear) || self.random.random_ratio(1, 90)) {
+        let is_stuck = is_blocked && !is_clear;
+        if self.detour_ticks == 0 && (is_stuck || self.random.random_ratio(1, WHIM_EVERY)) {
             self.take_detour(me.at, bearing, field);
         }
-        self.detour.1 = self.detour.1.saturating_sub(1);
-        let is_hunting = self.detour.1 == 0;
+        self.detour_ticks = self.detour_ticks.saturating_sub(1);
+        let is_hunting = self.detour_ticks == 0;
 
-        client.controls.turn(steer(me, if is_hunting { bearing } else { self.detour.0 }), None);
+        let heading = if is_hunting { bearing } else { self.detour_heading };
+        client.controls.turn(steer(me, heading), None);
         client.controls.levers.throttle = match is_hunting && is_clear {
-            true if distance < FAVOURITE_DISTANCE.0 => Lever::Minus,
-            true if distance < FAVOURITE_DISTANCE.1 => client.controls.levers.throttle,
+            true if distance < TOO_NEAR => Lever::Minus,
+            true if distance < TOO_FAR => client.controls.levers.throttle,
             _ => Lever::Plus,
         };
         if is_clear && is_on_target && input.0 >= self.next_shot {

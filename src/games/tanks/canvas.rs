@@ -43,7 +43,8 @@ impl Camera {
     }
 
     fn following(field: &Field, area: Rect, focus: Point, coarsest: f32) -> Self {
-        let (across, down) = (2.0 * f32::from(area.width), 4.0 * f32::from(area.height));
+        let across = 2.0 * f32::from(area.width);
+        let down = 4.0 * f32::from(area.height);
         let units_a_dot = (field.side() / (across.min(down) - 1.0).max(1.0)).min(coarsest);
         let dots = (field.side() / units_a_dot).round() + 1.0;
         // The corner moves by whole dots, or the walls would shimmer.
@@ -91,7 +92,11 @@ impl<'a> Picture<'a> {
         let side = self.field.side();
         let marks = || (0..side as usize).step_by(GROUND_MARKS_EVERY).map(|along| along as f32);
         if brush.camera.units_a_dot <= COARSEST_TO_PLAY {
-            marks().for_each(|y| marks().for_each(|x| brush.spot(Point { x, y }, theme::GREY)));
+            for y in marks() {
+                for x in marks() {
+                    brush.spot(Point { x, y }, theme::GREY);
+                }
+            }
         }
         for edge in [0.0, side] {
             brush.fill(Block { middle: Point { x: edge, y: side / 2.0 }, width: 0.0, height: side }, theme::GREY);
@@ -99,7 +104,9 @@ impl<'a> Picture<'a> {
         }
         // On a small map walls would hide the tanks.
         if brush.camera.units_a_dot <= COARSEST_HULL {
-            self.field.walls().for_each(|wall| brush.fill(wall, theme::GREY));
+            for wall in self.field.walls() {
+                brush.fill(wall, theme::GREY);
+            }
         }
     }
 }
@@ -108,13 +115,17 @@ impl Shape for Picture<'_> {
     fn draw(&self, painter: &mut Painter) {
         let mut brush = Brush { painter, camera: self.camera };
         self.paint_ground(&mut brush);
-        self.unseen.iter().for_each(|state| brush.tank(state, false, theme::GREY));
+        for state in self.unseen {
+            brush.tank(state, false, theme::GREY);
+        }
         if self.camera.units_a_dot <= COARSEST_HULL {
             for &(owner, at) in &self.scene.bullets {
                 brush.fill(Block::square(at, BULLET_SIDE - self.camera.units_a_dot / 2.0), colour(owner, self.you));
             }
         }
-        self.clays.iter().for_each(|&clay| brush.fill(clay, theme::GREEN));
+        for &clay in self.clays {
+            brush.fill(clay, theme::GREEN);
+        }
         // A character has one colour, the last that was painted in it. So yours comes last.
         let (yours, others): (Vec<_>, Vec<_>) = self.scene.tanks.iter().partition(|state| state.id == self.you);
         for state in others.into_iter().chain(yours) {
@@ -122,7 +133,9 @@ impl Shape for Picture<'_> {
         }
         for &(at, spread) in &self.bursts {
             let spark = |number: u8| Pose { at, angle: f32::from(number) * 0.63 }.ahead(15.0 + 55.0 * spread);
-            (0..10).for_each(|number| brush.spot(spark(number), theme::RED));
+            for number in 0..10 {
+                brush.spot(spark(number), theme::RED);
+            }
         }
     }
 }
@@ -137,7 +150,8 @@ impl Brush<'_, '_, '_> {
     fn stencil(&mut self, block: Block, colour: Color, is_inked: impl Fn(f32, f32) -> bool) {
         let Camera { area, units_a_dot, .. } = self.camera;
         let corner = |way: f32| Point { x: block.middle.x + way * block.width, y: block.middle.y + way * block.height };
-        let ((left, top), (right, bottom)) = (self.camera.dot(corner(-0.5)), self.camera.dot(corner(0.5)));
+        let (left, top) = self.camera.dot(corner(-0.5));
+        let (right, bottom) = self.camera.dot(corner(0.5));
         let (middle_x, middle_y) = self.camera.dot(block.middle);
         for y in top.max(0)..=bottom.min(4 * i32::from(area.height) - 1) {
             for x in left.max(0)..=right.min(2 * i32::from(area.width) - 1) {
@@ -157,7 +171,8 @@ impl Brush<'_, '_, '_> {
     }
 
     fn tank(&mut self, state: &TankState, is_solid: bool, colour: Color) {
-        let (pose, dot) = (state.tank.pose, self.camera.units_a_dot);
+        let pose = state.tank.pose;
+        let dot = self.camera.units_a_dot;
         let bounds = Block::tank(pose.at);
         if dot > COARSEST_HULL {
             return self.fill(Block::square(pose.at, if is_solid { 2.0 * dot } else { 0.0 }), colour);
@@ -171,7 +186,9 @@ impl Brush<'_, '_, '_> {
         let barrel = (0..).map(|step| step as f32 * dot / 2.0).take_while(|&along| along <= 0.8 * TANK_SIDE);
         let (x, y) = self.camera.dot(pose.at);
         let middle = Point { x: self.camera.corner.x + x as f32 * dot, y: self.camera.corner.y + y as f32 * dot };
-        barrel.for_each(|along| self.spot(Pose { at: middle, ..pose }.ahead(along), colour));
+        for along in barrel {
+            self.spot(Pose { at: middle, ..pose }.ahead(along), colour);
+        }
     }
 }
 
@@ -196,9 +213,12 @@ pub fn draw_view(frame: &mut Frame, camera: Camera, client: &TankClient, clays: 
 
 /// Above the tank if there is room. For one that is off the picture, at the nearest edge with an arrow.
 fn draw_name(frame: &mut Frame, camera: Camera, at: Point, mut name: Span) {
-    let (area, (x, y)) = (camera.area, camera.dot(at));
-    let (column, row) = (x.div_euclid(2), y.div_euclid(4));
-    let (width, height) = (i32::from(area.width), i32::from(area.height));
+    let area = camera.area;
+    let (x, y) = camera.dot(at);
+    let column = x.div_euclid(2);
+    let row = y.div_euclid(4);
+    let width = i32::from(area.width);
+    let height = i32::from(area.height);
     let arrows = [(row < 0, '↑'), (row >= height, '↓'), (column < 0, '←'), (column >= width, '→')];
     let clear_of_hull = 1 + (TANK_SIDE / 8.0 / camera.units_a_dot).ceil() as i32;
     let row = match arrows.into_iter().find(|(is_that_way, _)| *is_that_way) {
@@ -210,7 +230,8 @@ fn draw_name(frame: &mut Frame, camera: Camera, at: Point, mut name: Span) {
         None => row + clear_of_hull,
     };
     let length = name.width() as i32;
-    let (column, row) = ((column - length / 2).min(width - length).max(0), row.min(height - 1).max(0));
+    let column = (column - length / 2).min(width - length).max(0);
+    let row = row.min(height - 1).max(0);
     frame.render_widget(
         name,
         Rect::new(area.x + column as u16, area.y + row as u16, length as u16, 1).intersection(area),

@@ -35,9 +35,17 @@ pub struct Clays {
 
 impl Clays {
     pub fn around(client: &TankClient) -> Self {
-        let (shooter, middle) = (client.you, client.predictor.state.pose.at);
-        let (on_screen, on_server) = Default::default();
-        Self { shooter, middle, seen: 0, counted: 0, on_screen, on_server, judged: Tick(0) }
+        let shooter = client.you;
+        let middle = client.predictor.state.pose.at;
+        Self {
+            shooter,
+            middle,
+            seen: 0,
+            counted: 0,
+            on_screen: BTreeSet::new(),
+            on_server: BTreeSet::new(),
+            judged: Tick(0),
+        }
     }
 
     /// Where they are at a moment on the server's clock.
@@ -60,13 +68,22 @@ impl Clays {
     /// Call it just before each of the client's turns. It acts if that turn will move the bullets.
     pub fn judge_on_screen(&mut self, client: &mut TankClient, now: Instant) {
         let is_due = client.step.is_some_and(|step| step.next_deadline() <= now);
-        let Some(time) = client.shown(now).filter(|_| is_due).map(|shown| shown.server_time) else { return };
+        if !is_due {
+            return;
+        }
+        let Some(time) = client.shown(now).map(|shown| shown.server_time) else { return };
         let bullets =
             Vec::from_iter(client.shots.flying.iter().map(|shot| (shot.number, shot.flight.after(shot.ticks as f32))));
         for (shot, bullet) in bullets {
-            if self.is_hit(bullet, time) && note(&mut self.on_screen, shot) {
+            if !self.is_hit(bullet, time) {
+                continue;
+            }
+            let is_new = note(&mut self.on_screen, shot);
+            if is_new {
                 self.seen += 1;
-                self.counted += u64::from(self.on_server.contains(&shot));
+                if self.on_server.contains(&shot) {
+                    self.counted += 1;
+                }
                 client.shots.burst(bullet, now);
             }
         }
@@ -77,12 +94,18 @@ impl Clays {
 
     /// Call it after each of the server's turns.
     pub fn judge_on_server(&mut self, battle: &Battle, tick: Tick) {
-        if std::mem::replace(&mut self.judged, tick) == tick {
+        if self.judged == tick {
             return;
         }
+        self.judged = tick;
         for (shot, bullet, rewind) in battle.shots_of(self.shooter, tick) {
-            if self.is_hit(bullet, (TICK * tick.0).saturating_sub(rewind)) && note(&mut self.on_server, shot) {
-                self.counted += u64::from(self.on_screen.contains(&shot));
+            let time = (TICK * tick.0).saturating_sub(rewind);
+            if !self.is_hit(bullet, time) {
+                continue;
+            }
+            let is_new = note(&mut self.on_server, shot);
+            if is_new && self.on_screen.contains(&shot) {
+                self.counted += 1;
             }
         }
     }

@@ -31,6 +31,8 @@ const FADE_HALF_LIFE: Duration = Duration::from_millis(70);
 const SLOW: f64 = 0.95;
 /// Two kinds of computer may round a sine differently. A smaller error than this is no correction.
 const ROUNDING: f32 = 0.01;
+/// Gliding across the field would look stranger than a jump, so a larger error than this is not faded.
+const LONGEST_GLIDE: f32 = 2.0 * TANK_SIDE;
 
 pub struct TankClient {
     pub techniques: Techniques,
@@ -77,11 +79,14 @@ impl TankClient {
 
     pub fn turn(&mut self, net: &mut Client<Tanks>, now: Instant) -> Option<Instant> {
         while let Some(event) = net.next_event() {
-            if let ClientEvent::Message(message) = event {
-                self.on_message(message, now).unwrap_or_else(|reason| net.fail(reason));
+            if let ClientEvent::Message(message) = event
+                && let Err(reason) = self.on_message(message, now)
+            {
+                net.fail(reason);
             }
         }
-        if self.run_ticks(now) {
+        let has_ticked = self.run_ticks(now);
+        if has_ticked {
             let (first, inputs) = self.predictor.unacknowledged();
             net.send(&ToServer::Inputs { first, inputs: inputs.iter().copied().collect() });
         }
@@ -91,12 +96,16 @@ impl TankClient {
     /// Makes an input for each tick that is due, and returns whether any was.
     pub fn run_ticks(&mut self, now: Instant) -> bool {
         let mut has_ticked = false;
-        while self.step.as_mut().and_then(|step| step.tick(now)).is_some() {
+        while let Some(step) = &mut self.step
+            && step.tick(now).is_some()
+        {
             has_ticked = true;
             if self.predictor.has_room() {
                 self.make_input(now);
             }
-            if let Some(field) = self.field.as_ref().filter(|_| !self.shots.flying.is_empty()) {
+            if let Some(field) = &self.field
+                && !self.shots.flying.is_empty()
+            {
                 let tanks = self.shown(now).map(|shown| scene::tanks(&shown)).unwrap_or_default();
                 self.shots.fly(field, &tanks, self.you, now);
             }
@@ -108,13 +117,8 @@ impl TankClient {
     fn make_input(&mut self, now: Instant) {
         let Some(field) = &self.field else { return };
         let (levers, fires) = self.controls.take();
-        let trigger = match self.shown(now) {
-            _ if !fires || self.predictor.state.lives == 0 => Trigger::Idle,
-            Some(shown) if self.techniques.has(LagCompensation) => {
-                Trigger::FireAsSeen(shown.server_time.as_millis() as u64)
-            }
-            _ => Trigger::Fire,
-        };
+        let is_alive = self.predictor.state.lives > 0;
+        let trigger = if fires && is_alive { self.shot(now) } else { Trigger::Idle };
         let number = self.predictor.next_number();
         self.predictor.predict(Input { levers, trigger }, |tank, input| {
             // Without prediction your tank moves only when a snapshot says so.
@@ -124,6 +128,16 @@ impl TankClient {
         });
         if trigger != Trigger::Idle {
             self.shots.fire(number, self.predictor.state.pose);
+        }
+    }
+
+    /// With lag compensation, a shot names the moment that was on your screen.
+    fn shot(&self, now: Instant) -> Trigger {
+        match self.shown(now) {
+            Some(shown) if self.techniques.has(LagCompensation) => {
+                Trigger::FireAsSeen(shown.server_time.as_millis() as u64)
+            }
+            _ => Trigger::Fire,
         }
     }
 
@@ -141,14 +155,7 @@ impl TankClient {
         match message {
             // Over UDP a snapshot can overtake the field, whose message was lost and is being sent again.
             ToClient::Snapshot(header, _) if self.field.is_none() || header.tick <= self.tick => {}
-            ToClient::Snapshot(header, world) => {
-                self.world = Arc::new(world);
-                // A shot is rewound by this delay and by an input's round trip, and the server allows only so much.
-                let round_trip = TICK * self.predictor.unacknowledged().1.len() as u32;
-                self.past.adapt_up_to(MAX_REWIND.saturating_sub(round_trip));
-                self.past.push(TICK * header.tick.0, self.world.clone(), now);
-                self.reconcile(header, now);
-            }
+            ToClient::Snapshot(header, world) => self.on_snapshot(header, world, now),
             ToClient::Enter { .. } if self.field.is_some() => return Err("the server sent a second field"),
             ToClient::Enter { field, you, names } => {
                 self.field = Some(field);
@@ -159,10 +166,23 @@ impl TankClient {
                 self.reports.push(format!("{name} joined"));
                 self.names.insert(tank, name);
             }
-            ToClient::Left(tank) => self.reports.extend(self.names.remove(&tank).map(|name| format!("{name} left"))),
+            ToClient::Left(tank) => {
+                if let Some(name) = self.names.remove(&tank) {
+                    self.reports.push(format!("{name} left"));
+                }
+            }
             ToClient::Hit(hit) => self.on_hit(hit, now),
         }
         Ok(())
+    }
+
+    fn on_snapshot(&mut self, header: Header, world: World, now: Instant) {
+        self.world = Arc::new(world);
+        // A shot is rewound by this delay and by an input's round trip, and the server allows only so much.
+        let round_trip = TICK * self.inputs_on_their_way() as u32;
+        self.past.adapt_up_to(MAX_REWIND.saturating_sub(round_trip));
+        self.past.push(TICK * header.tick.0, self.world.clone(), now);
+        self.reconcile(header, now);
     }
 
     /// Starts again from the server's word, and replays the inputs that it had not yet applied.
@@ -173,22 +193,30 @@ impl TankClient {
         step.set_pace(if header.slow_down { SLOW } else { 1.0 });
 
         let Some(field) = &self.field else { return };
-        let (prediction, reconciliation) = (self.techniques.has(Prediction), self.techniques.has(Reconciliation));
+        let replays = self.techniques.has(Prediction) && self.techniques.has(Reconciliation);
         let was = self.predictor.reconcile(header.you, header.next_input, |tank, input| {
             // With no replay, each snapshot drags your tank back to where it was a round trip ago.
-            if prediction && reconciliation {
+            if replays {
                 drive(tank, input.levers, field, self.world.obstacles(self.you));
             }
         });
+        self.correct(was, now);
+    }
+
+    /// Measures how wrong the prediction `was`, and lets the screen glide to the truth.
+    fn correct(&mut self, was: Tank, now: Instant) {
         let is = self.predictor.state;
         // Being wrecked or reborn is news, and no fault of the prediction.
-        let is_comparable = prediction && (1..=was.lives).contains(&is.lives);
-        self.error = if is_comparable { was.pose.at.distance(is.pose.at) } else { 0.0 };
+        let is_same_life = (1..=was.lives).contains(&is.lives);
+        if !is_same_life || !self.techniques.has(Prediction) {
+            self.error = 0.0;
+            return;
+        }
+        self.error = was.pose.at.distance(is.pose.at);
         let turned = is.pose.turn_to(was.pose.angle);
-        if is_comparable && (self.error > ROUNDING || turned.abs() > ROUNDING) {
+        if self.error > ROUNDING || turned.abs() > ROUNDING {
             self.corrections += 1;
-            // Gliding across the field would look stranger than a jump.
-            if reconciliation && self.error < 2.0 * TANK_SIDE {
+            if self.techniques.has(Reconciliation) && self.error < LONGEST_GLIDE {
                 self.fade.add([was.pose.at.x - is.pose.at.x, was.pose.at.y - is.pose.at.y, turned], now);
             }
         }
@@ -202,6 +230,12 @@ impl TankClient {
             self.shots.burst(self.predictor.state.pose.at, now);
             self.reports.push(format!("{} hit you, and you have {} left", self.name(hit.shooter), hit.lives));
         }
+    }
+
+    /// How many inputs the server has not acknowledged.
+    pub(super) fn inputs_on_their_way(&self) -> usize {
+        let (_, inputs) = self.predictor.unacknowledged();
+        inputs.len()
     }
 
     pub fn name(&self, tank: TankId) -> &str {

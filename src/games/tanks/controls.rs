@@ -35,7 +35,8 @@ impl Controls {
         let levers = self.levers;
         match self.turn_inputs {
             Some(0 | 1) => self.turn(Lever::Off, None),
-            inputs => self.turn_inputs = inputs.map(|inputs| inputs - 1),
+            Some(inputs) => self.turn_inputs = Some(inputs - 1),
+            None => {}
         }
         self.reloading = self.reloading.saturating_sub(1);
         let fires = self.reloading == 0 && (self.keeps_firing || self.wants_one_shot);

@@ -32,16 +32,19 @@ struct Wall {
     upright: bool,
 }
 
+impl Wall {
+    fn random(side: u16, random: &mut impl Rng) -> Self {
+        let upright = random.random();
+        let along = random.random_range(WALL_LENGTH / 2..=side - WALL_LENGTH / 2);
+        let across = random.random_range(WALL_THICKNESS / 2..=side - WALL_THICKNESS / 2);
+        if upright { Self { x: across, y: along, upright } } else { Self { x: along, y: across, upright } }
+    }
+}
+
 impl Field {
     /// `side` must be within [`SIDES`].
     pub fn new(side: u16, walls: u16, random: &mut impl Rng) -> Self {
-        let wall = |_| {
-            let upright = random.random();
-            let [along, across] =
-                [WALL_LENGTH, WALL_THICKNESS].map(|size| random.random_range(size / 2..=side - size / 2));
-            if upright { Wall { x: across, y: along, upright } } else { Wall { x: along, y: across, upright } }
-        };
-        Self { side, walls: (0..walls).map(wall).collect() }
+        Self { side, walls: (0..walls).map(|_| Wall::random(side, random)).collect() }
     }
 
     pub fn is_within_limits(&self) -> bool {

@@ -28,10 +28,12 @@ enum Key {
 impl DrivingKeys {
     pub fn input(&mut self, input: Input, controls: &mut Controls) {
         self.held.note(input, self.has_releases);
-        match input {
-            Input::Press(code) => meaning(code).into_iter().for_each(|key| self.press(key, controls)),
-            Input::Release(code) => meaning(code).into_iter().for_each(|key| self.release(key, controls)),
-            Input::Click(_) => {}
+        let (Input::Press(code) | Input::Release(code)) = input else { return };
+        let Some(key) = meaning(code) else { return };
+        if let Input::Press(_) = input {
+            self.press(key, controls);
+        } else {
+            self.release(key, controls);
         }
     }
 
@@ -44,7 +46,9 @@ impl DrivingKeys {
             Key::Turn(way) => controls.turn(way, (!self.has_releases).then_some(INPUTS_A_TAP)),
             Key::Fire => {
                 controls.fire_once();
-                controls.keeps_firing |= self.has_releases;
+                if self.has_releases {
+                    controls.keeps_firing = true;
+                }
             }
             Key::KeepFiring => controls.keeps_firing = !controls.keeps_firing,
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::client::TankClient;
 use super::controls::Technique;
 use super::protocol::Tanks;
-use super::rules::{Lever, Tank};
+use super::rules::{Lever, Point, Tank};
 use crate::app::GameClient;
 use crate::app::logging::followed;
 use crate::multiplayer::Client;
@@ -36,12 +36,15 @@ impl GameClient for TankClient {
     }
 
     fn is_busy(&self) -> bool {
-        self.controls.has_taps_left() || self.shots.are_undecided(self.predictor.unacknowledged().0)
+        let (first_unapplied, _) = self.predictor.unacknowledged();
+        self.controls.has_taps_left() || self.shots.are_undecided(first_unapplied)
     }
 
     fn log_summary(&self) {
-        let (unacked, corrections) = (self.predictor.unacknowledged().1.len(), self.corrections);
-        let (hits_seen, counted) = (self.shots.seen, self.shots.counted);
+        let unacked = self.inputs_on_their_way();
+        let corrections = self.corrections;
+        let hits_seen = self.shots.seen;
+        let counted = self.shots.counted;
         log::info!(target: "client", unacked, corrections, hits_seen, counted; "prediction");
     }
 }
@@ -49,8 +52,11 @@ impl GameClient for TankClient {
 impl TankClient {
     /// If there have been more than `before`, and this player is followed.
     pub fn log_correction(&self, before: u64, conn: Option<u16>) {
-        if let Some(conn) = conn.filter(|_| self.corrections > before) {
-            let (tick, replayed) = (self.tick.0, self.predictor.unacknowledged().1.len());
+        if let Some(conn) = conn
+            && self.corrections > before
+        {
+            let tick = self.tick.0;
+            let replayed = self.inputs_on_their_way();
             log::info!(target: "client", conn, tick, off_by = format!("{:.1}", self.error), replayed; "correction");
         }
     }
@@ -68,7 +74,8 @@ impl TankClient {
             ["fire"] => controls.fire_once(),
             ["where"] => {
                 let Tank { pose, lives } = self.predictor.state;
-                let (x, y, degrees) = (pose.at.x, pose.at.y, pose.angle.to_degrees());
+                let Point { x, y } = pose.at;
+                let degrees = pose.angle.to_degrees();
                 self.reports.push(format!("you are at {x:.0},{y:.0} facing {degrees:.0} with {lives} lives"));
             }
             ["scores"] => {

@@ -104,9 +104,11 @@ impl Message for ToServer {
 
 impl Message for ToClient {
     fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
-        Some(from_postcard(bytes)?)
-            .filter(Self::is_within_limits)
-            .ok_or_else(|| BadMessage::new("a number is out of range"))
+        let message: Self = from_postcard(bytes)?;
+        if !message.is_within_limits() {
+            return Err(BadMessage::new("a number is out of range"));
+        }
+        Ok(message)
     }
 
     fn delivery(&self) -> Delivery {
@@ -121,18 +123,20 @@ impl Message for ToClient {
 impl ToClient {
     fn is_within_limits(&self) -> bool {
         match self {
-            Self::Snapshot(header, World { tanks, bullets }) => {
-                is_possible(header.you.pose)
-                    && tanks.is_sorted_by(|a, b| a.id < b.id)
-                    && tanks.iter().all(|state| state.id.0 < MAX_TANKS && is_possible(state.tank.pose))
-                    && bullets.len() <= usize::from(BULLETS_EACH) * tanks.len()
-                    && bullets.iter().all(|bullet| is_possible(bullet.birth))
-            }
+            Self::Snapshot(header, world) => is_possible(header.you.pose) && is_possible_world(world),
             Self::Enter { field, names, .. } => field.is_within_limits() && names.keys().all(|tank| tank.0 < MAX_TANKS),
             Self::Joined(tank, _) => tank.0 < MAX_TANKS,
             Self::Left(_) | Self::Hit(_) => true,
         }
     }
+}
+
+fn is_possible_world(World { tanks, bullets }: &World) -> bool {
+    let are_in_order = tanks.is_sorted_by(|a, b| a.id < b.id);
+    let are_tanks_possible = tanks.iter().all(|state| state.id.0 < MAX_TANKS && is_possible(state.tank.pose));
+    let most_bullets = usize::from(BULLETS_EACH) * tanks.len();
+    let are_bullets_possible = bullets.len() <= most_bullets && bullets.iter().all(|bullet| is_possible(bullet.birth));
+    are_in_order && are_tanks_possible && are_bullets_possible
 }
 
 /// A float can be infinite or not a number at all, and one of those spoils every sum that it enters.

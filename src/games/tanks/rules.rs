@@ -65,8 +65,8 @@ pub fn drive(tank: &mut Tank, levers: Levers, field: &Field, others: impl Iterat
     let wanted = pose.ahead(levers.throttle.sign() * TANK_STEP);
     let reach = Block::square(pose.at, TANK_SIDE + 4.0 * TANK_STEP);
     let mut near = Vec::new();
-    let blocks = field.walls().chain(others.map(Block::tank));
-    blocks.filter(|block| block.overlaps(&reach)).for_each(|block| near.push(block));
+    near.extend(field.walls().filter(|wall| wall.overlaps(&reach)));
+    near.extend(others.map(Block::tank).filter(|other| other.overlaps(&reach)));
 
     // One axis at a time, which is all that sliding along a wall takes.
     let at = &mut pose.at;
@@ -78,10 +78,19 @@ pub fn drive(tank: &mut Tank, levers: Levers, field: &Field, others: impl Iterat
 
 /// How far a tank gets along one axis. Each block is given by its middle and its size on that axis.
 fn advance(from: f32, wanted: f32, field: &Field, blocks: impl Iterator<Item = (f32, f32)>) -> f32 {
-    blocks.fold(wanted.clamp(TANK_SIDE / 2.0, field.side() - TANK_SIDE / 2.0), |to, (middle, size)| {
+    let mut to = wanted.clamp(TANK_SIDE / 2.0, field.side() - TANK_SIDE / 2.0);
+    for (middle, size) in blocks {
         let apart = (size + TANK_SIDE) / 2.0 + CLEARANCE;
-        if middle > from { to.min(from.max(middle - apart)) } else { to.max(from.min(middle + apart)) }
-    })
+        // A block stops a tank, and never pushes it back from where it was.
+        if middle > from {
+            let stop = from.max(middle - apart);
+            to = to.min(stop);
+        } else {
+            let stop = from.min(middle + apart);
+            to = to.max(stop);
+        }
+    }
+    to
 }
 
 /// A bullet flies straight, so its birth says all there is to say.
@@ -98,7 +107,8 @@ impl Flight {
 
     /// The birth is rounded as chapter 10 will send it, so every screen shows the very path that the server judges.
     pub fn fired_from(pose: Pose) -> Self {
-        Self::new(Pose::from_quantised(Pose { at: pose.ahead(MUZZLE), ..pose }.quantised()))
+        let muzzle = Pose { at: pose.ahead(MUZZLE), ..pose };
+        Self::new(Pose::from_quantised(muzzle.quantised()))
     }
 
     pub fn after(&self, ticks: f32) -> Point {
@@ -107,8 +117,8 @@ impl Flight {
 
     /// The bullet at this age, unless its time is up or it has met a wall. A step is too short to jump one.
     pub fn in_the_air(&self, ticks: u32, field: &Field) -> Option<Block> {
-        Some(Block::square(self.after(ticks as f32), BULLET_SIDE))
-            .filter(|bullet| ticks < BULLET_TICKS && field.is_clear(bullet))
+        let bullet = Block::square(self.after(ticks as f32), BULLET_SIDE);
+        if ticks < BULLET_TICKS && field.is_clear(&bullet) { Some(bullet) } else { None }
     }
 }
 

@@ -31,7 +31,9 @@ pub fn still(tick: Tick, world: &Arc<World>) -> Blend<'_, Arc<World>> {
 /// A tank that has only now come into sight, or back to life, is not slid there from anywhere.
 pub(super) fn tanks(shown: &Blend<Arc<World>>) -> Vec<TankState> {
     let blend = |mut state: TankState| {
-        if let Some(before) = shown.from.tank(state.id).filter(|before| before.tank.lives >= state.tank.lives) {
+        if let Some(before) = shown.from.tank(state.id)
+            && before.tank.lives >= state.tank.lives
+        {
             state.tank.pose = before.tank.pose.blend(state.tank.pose, shown.fraction);
         }
         state

@@ -61,6 +61,26 @@ impl TankScreen {
         self.truth.as_ref().map(|truth| truth.lock().unwrap())
     }
 
+    fn flip(&mut self, technique: Technique, client: &mut TankClient) {
+        let is_on = client.techniques.switch(technique);
+        *is_on = !*is_on;
+        log::info!(target: "client", technique = technique.word(), on = *is_on; "switch");
+        client.shots.forget_awaited();
+        self.at_switch =
+            Counts { corrections: client.corrections, seen: client.shots.seen, counted: client.shots.counted };
+        if let Some(mut truth) = self.truth()
+            && let Some(clays) = &mut truth.clays
+        {
+            clays.count_afresh();
+        }
+    }
+
+    fn toggle_clays(&self, client: &mut TankClient) {
+        let Some(mut truth) = self.truth() else { return };
+        truth.clays = if truth.clays.is_some() { None } else { Some(Clays::around(client)) };
+        client.controls.keeps_firing = truth.clays.is_some();
+    }
+
     fn figure_lines(&self, client: &TankClient, clays: Option<&Clays>) -> [Line<'static>; 4] {
         let figure =
             |label: &'static str, value: String| Line::from_iter([Span::styled(label, theme::FAINT), value.into()]);
@@ -74,7 +94,7 @@ impl TankScreen {
         };
         let corrections = client.corrections - self.at_switch.corrections;
         [
-            figure("unacknowledged inputs ", client.predictor.unacknowledged().1.len().to_string()),
+            figure("unacknowledged inputs ", client.inputs_on_their_way().to_string()),
             figure("error ", format!("{:>4.1}, {corrections} corrections", client.error)),
             figure(label, format!("{counted} of {seen} seen")),
             figure("server tick ", client.tick.0.to_string()),
@@ -101,19 +121,13 @@ impl Screen<TankClient> for TankScreen {
     fn input(&mut self, input: Input, you: &mut LocalPlayer<TankClient>) {
         let client = &mut you.client;
         self.driving.input(input, &mut client.controls);
-        self.compares ^= input == Input::Press(KeyCode::Char('v'));
-        if let Some(technique) = switch_number(input).map(|number| Technique::ALL[number]) {
-            let is_on = client.techniques.switch(technique);
-            *is_on = !*is_on;
-            log::info!(target: "client", technique = technique.word(), on = *is_on; "switch");
-            client.shots.forget_awaited();
-            self.at_switch =
-                Counts { corrections: client.corrections, seen: client.shots.seen, counted: client.shots.counted };
-            self.truth().iter_mut().flat_map(|truth| &mut truth.clays).for_each(Clays::count_afresh);
+        if let Some(number) = switch_number(input) {
+            self.flip(Technique::ALL[number], client);
         }
-        if let (Input::Press(KeyCode::Char('c')), Some(mut truth)) = (input, self.truth()) {
-            truth.clays = truth.clays.is_none().then(|| Clays::around(client));
-            client.controls.keeps_firing = truth.clays.is_some();
+        match input {
+            Input::Press(KeyCode::Char('v')) => self.compares = !self.compares,
+            Input::Press(KeyCode::Char('c')) => self.toggle_clays(client),
+            _ => {}
         }
     }
 
@@ -128,8 +142,10 @@ impl Screen<TankClient> for TankScreen {
         let clays = truth.as_ref().and_then(|truth| truth.clays.as_ref());
         let figures = self.figure_lines(view.you(), clays);
         let clays = clays.map(|clays| clays.shown(view.you(), view.now)).unwrap_or_default();
+        let servers_scene = if self.compares { truth.as_ref().map(|truth| truth.scene.clone()) } else { None };
         // The server's thread must not wait for the drawing.
-        match truth.filter(|_| self.compares).map(|truth| truth.scene.clone()) {
+        drop(truth);
+        match servers_scene {
             Some(truth) => draw_three_views(frame, area, view, &truth, figures),
             None => draw_battle(frame, area, view, &clays, figures),
         }
@@ -137,7 +153,8 @@ impl Screen<TankClient> for TankScreen {
 }
 
 fn draw_battle(frame: &mut Frame, area: Rect, view: &View<TankClient>, clays: &[Block], figure_lines: [Line; 4]) {
-    let (client, panel_width) = (view.you(), if area.width >= 2 * PANEL_WIDTH { PANEL_WIDTH } else { 0 });
+    let client = view.you();
+    let panel_width = if area.width >= 2 * PANEL_WIDTH { PANEL_WIDTH } else { 0 };
     let Some(field) = &client.field else { return };
     let room = Rect { width: area.width - panel_width, ..area };
     let camera = Camera::to_play(field, room, client.your_tank(view.now).pose.at);
@@ -218,7 +235,9 @@ fn switches(client: &TankClient) -> [Line<'static>; 4] {
 /// The best `rows`. Yours takes the last of them if it would not be among them.
 fn score_lines(client: &TankClient, rows: usize) -> Vec<Line<'_>> {
     let mut ranked: Vec<(usize, TankState)> = (1..).zip(client.scoreboard()).collect();
-    if let Some(yours) = ranked.iter().position(|(_, state)| state.id == client.you).filter(|&index| index >= rows) {
+    if let Some(yours) = ranked.iter().position(|(_, state)| state.id == client.you)
+        && yours >= rows
+    {
         ranked.swap(yours, rows.saturating_sub(1));
     }
     let line = |(rank, state): (usize, TankState)| {

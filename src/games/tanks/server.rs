@@ -39,7 +39,9 @@ impl TankServer {
             match event {
                 Event::Hello(guest) => self.join(guest, server),
                 Event::Message(from, ToServer::Inputs { first, inputs }) => {
-                    self.drivers.entry(from).and_modify(|driver| driver.inputs.receive(first, inputs));
+                    if let Some(driver) = self.drivers.get_mut(&from) {
+                        driver.inputs.receive(first, inputs);
+                    }
                 }
                 Event::Left(player, _) => {
                     let driver = self.drivers.remove(&player).expect("every player drives");
@@ -48,28 +50,43 @@ impl TankServer {
                 }
             }
         }
-        let mut step = self.step.take().filter(|_| !self.drivers.is_empty())?;
-        while step.tick(now).is_some() {
-            self.drivers.values_mut().for_each(|driver| driver.inputs.make_up_for(step.skipped()));
-            self.run_tick(server);
+        if self.drivers.is_empty() {
+            self.step = None;
         }
-        Some(self.step.insert(step).next_deadline())
+        while let Some(step) = &mut self.step
+            && step.tick(now).is_some()
+        {
+            for driver in self.drivers.values_mut() {
+                driver.inputs.make_up_for(step.skipped());
+            }
+            self.tick.0 += 1;
+            self.apply_inputs(server);
+            self.judge_bullets(server);
+            self.send_snapshots(server);
+        }
+        self.step.map(|step| step.next_deadline())
     }
 
-    fn run_tick(&mut self, server: &mut Server<Tanks>) {
-        self.tick.0 += 1;
+    fn apply_inputs(&mut self, server: &Server<Tanks>) {
         for (&player, driver) in &mut self.drivers {
             for (number, input) in driver.inputs.tick() {
                 self.battle.apply(driver.tank, number, input, self.tick);
             }
             log_shots(server, player, &self.battle, driver.tank, self.tick);
         }
+    }
+
+    fn judge_bullets(&mut self, server: &mut Server<Tanks>) {
         for (hit, rewind) in self.battle.finish_tick(self.tick) {
             let driver_of = |tank| self.drivers.iter().find(|(_, it)| it.tank == tank).expect("every tank is driven");
-            let ((&shooter, by), (&victim, on)) = (driver_of(hit.shooter), driver_of(hit.target));
+            let (&shooter, by) = driver_of(hit.shooter);
+            let (&victim, on) = driver_of(hit.target);
             log_hit(server, hit, rewind, [(shooter, &by.name), (victim, &on.name)]);
             server.send_all([shooter, victim], &ToClient::Hit(hit));
         }
+    }
+
+    fn send_snapshots(&self, server: &mut Server<Tanks>) {
         for (&player, Driver { tank, inputs, .. }) in &self.drivers {
             let you = self.battle.tank(*tank).expect("every driver has a tank");
             let header =
@@ -86,10 +103,13 @@ impl TankServer {
             return server.refuse(guest, "there is no room on the field for another tank");
         };
         server.broadcast(&ToClient::Joined(tank, guest.name.clone()));
-        let (name, player) = (guest.name.clone(), server.admit(guest));
+        let name = guest.name.clone();
+        let player = server.admit(guest);
         self.drivers.insert(player, Driver { name, tank, inputs: InputQueue::default() });
         let names = self.drivers.values().map(|driver| (driver.tank, driver.name.clone())).collect();
         server.send(player, &ToClient::Enter { field: self.battle.field.clone(), you: tank, names });
-        self.step.get_or_insert_with(|| FixedStep::new(TICK, server.now()));
+        if self.step.is_none() {
+            self.step = Some(FixedStep::new(TICK, server.now()));
+        }
     }
 }

@@ -18,9 +18,8 @@ impl TankClient {
     /// Frames come faster than ticks, so your tank is drawn part of the way through the input that the keys will make.
     pub fn your_tank(&self, now: Instant) -> Tank {
         let mut tank = self.predictor.state;
-        if let Some(field) =
-            self.field.as_ref().filter(|_| self.techniques.has(Prediction) && self.predictor.has_room())
-        {
+        let is_predicting = self.techniques.has(Prediction) && self.predictor.has_room();
+        if is_predicting && let Some(field) = &self.field {
             drive(&mut tank, self.controls.levers, field, self.world.obstacles(self.you));
             tank.pose = self.predictor.state.pose.blend(tank.pose, self.part_of_tick(now));
         }

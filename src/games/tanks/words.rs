@@ -34,7 +34,10 @@ impl fmt::Display for ToClient {
 impl fmt::Display for Header {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "snapshot tick={}", self.tick.0)?;
-        self.next_input.0.checked_sub(1).map_or(Ok(()), |last_applied| write!(f, " acked={last_applied}"))
+        if let Some(last_applied) = self.next_input.0.checked_sub(1) {
+            write!(f, " acked={last_applied}")?;
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::rules::{BULLETS_EACH, Flight, Point, Pose, Tank, TankId};
 use crate::netcode::Tick;
 
+/// In ticks. Rounding can put the moment of a bullet's birth this much before it.
+const ROUNDING: f32 = 0.001;
+
 /// Both lists are in rising order of id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct World {
@@ -29,7 +32,8 @@ pub struct BulletState {
 
 impl World {
     pub fn tank(&self, id: TankId) -> Option<TankState> {
-        Some(self.tanks[self.tanks.binary_search_by_key(&id, |state| state.id).ok()?])
+        let index = self.tanks.binary_search_by_key(&id, |state| state.id).ok()?;
+        Some(self.tanks[index])
     }
 
     /// Where the tanks are that would stop `driver`.
@@ -43,7 +47,7 @@ impl World {
     /// Each bullet's owner and place at a moment, counted in ticks, unless it is not born yet.
     pub fn bullets_at(&self, moment: f64) -> impl Iterator<Item = (TankId, Point)> {
         let ages = self.bullets.iter().map(move |bullet| (bullet, (moment - f64::from(bullet.born.0)) as f32));
-        let born = ages.filter(|&(_, age)| age > -0.001);
+        let born = ages.filter(|&(_, age)| age > -ROUNDING);
         born.map(|(bullet, age)| (TankId(bullet.id / BULLETS_EACH), Flight::new(bullet.birth).after(age)))
     }
 }
