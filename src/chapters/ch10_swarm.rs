@@ -97,8 +97,11 @@ impl Chapter for SwarmChapter {
         game.savings = *self.dial.lock().unwrap();
         let due = game.turn(server, now);
         server.flush();
+        let has_ticked = game.meter.turn_took(now.elapsed());
         // In `solo` the first room is yours.
-        if let (true, Some(truth), Some(room)) = (game.meter.turn_took(now.elapsed()), &self.truth, game.rooms.first())
+        if has_ticked
+            && let Some(truth) = &self.truth
+            && let Some(room) = game.rooms.first()
         {
             truth.lock().unwrap().tanks = room.battle.tanks().collect();
         }

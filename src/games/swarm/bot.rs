@@ -14,6 +14,10 @@ use crate::netcode::InputNumber;
 
 /// It checks that it has got somewhere after this many inputs.
 const LOOK_EVERY: u32 = 4;
+/// Less than this between two looks is being stuck: half of what full speed would give.
+const LEAST_PROGRESS: f32 = TANK_STEP * LOOK_EVERY as f32 / 2.0;
+/// About once in this many looks it turns for no reason.
+const WHIM_EVERY: u32 = 12;
 
 pub struct Wanderer {
     random: ChaCha8Rng,
@@ -30,7 +34,8 @@ impl Bot<SwarmClient> for Wanderer {
     }
 
     fn play(&mut self, SwarmClient { tank: client, .. }: &mut SwarmClient, _: &mut Client<Swarm>) -> Option<Instant> {
-        let (input, controls) = (client.predictor.next_number(), &mut client.controls);
+        let input = client.predictor.next_number();
+        let controls = &mut client.controls;
         let last = self.decided.replace(input).unwrap_or_default();
         // A busy loop makes several inputs in one turn, and the one to act on may be among them.
         let has_passed = |every: u32, offset: u32| (input.0 + offset) / every != (last.0 + offset) / every;
@@ -40,11 +45,13 @@ impl Bot<SwarmClient> for Wanderer {
         }
         if has_passed(LOOK_EVERY, 0) {
             let at = client.predictor.state.pose.at;
-            let is_stuck = std::mem::replace(&mut self.was_at, at).distance(at) < TANK_STEP * LOOK_EVERY as f32 / 2.0;
-            if controls.levers.turn == Lever::Off && (is_stuck || self.random.random_ratio(1, 12)) {
+            let is_stuck = self.was_at.distance(at) < LEAST_PROGRESS;
+            self.was_at = at;
+            if controls.levers.turn == Lever::Off && (is_stuck || self.random.random_ratio(1, WHIM_EVERY)) {
                 // It keeps to one hand, or it would turn back into what it has just left.
                 let way = if self.fires_on.is_multiple_of(2) { Lever::Plus } else { Lever::Minus };
-                controls.turn(way, Some(self.random.random_range(4..16)));
+                let inputs = self.random.random_range(4..16);
+                controls.turn(way, Some(inputs));
             }
         }
         None

@@ -29,11 +29,14 @@ impl SwarmClient {
 
     pub fn turn(&mut self, net: &mut Client<Swarm>, now: Instant) -> Option<Instant> {
         while let Some(event) = net.next_event() {
-            if let ClientEvent::Message(message) = event {
-                self.on_message(message, now).unwrap_or_else(|reason| net.fail(reason));
+            if let ClientEvent::Message(message) = event
+                && let Err(reason) = self.on_message(message, now)
+            {
+                net.fail(reason);
             }
         }
-        if self.tank.run_ticks(now) {
+        let has_ticked = self.tank.run_ticks(now);
+        if has_ticked {
             let (first, inputs) = self.tank.predictor.unacknowledged();
             net.send(&ToServer::Inputs { has: self.tank.tick, first, inputs: inputs.iter().copied().collect() });
         }
@@ -51,7 +54,10 @@ impl SwarmClient {
     }
 
     fn on_snapshot(&mut self, header: Header, form: Form, body: &[u8], now: Instant) -> Result<(), &'static str> {
-        let Some(field) = self.tank.field.as_ref().filter(|_| header.tick > self.tank.tick) else { return Ok(()) };
+        let Some(field) = &self.tank.field else { return Ok(()) };
+        if header.tick <= self.tank.tick {
+            return Ok(());
+        }
         let snapshot = match form {
             Form::Full => Snapshot::decode_full(header.tick, body),
             Form::Quantised => Snapshot::decode(header.tick, body, None, field),
@@ -64,9 +70,10 @@ impl SwarmClient {
             }
         };
         let snapshot = snapshot.ok_or("the server sent a snapshot that cannot be read")?;
-        match self.is_watched {
-            true => self.tank.on_message(tanks::ToClient::Snapshot(header, snapshot.world()), now)?,
-            false => self.tank.reconcile(header, now),
+        if self.is_watched {
+            self.tank.on_message(tanks::ToClient::Snapshot(header, snapshot.world()), now)?;
+        } else {
+            self.tank.reconcile(header, now);
         }
         self.snapshots.push(header.tick, Arc::new(snapshot));
         Ok(())

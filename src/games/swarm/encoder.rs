@@ -14,10 +14,18 @@ use crate::netcode::{Cell, Grid, History, Region, Row, Tick};
 
 /// With interest management, a player sees at least this far in every direction.
 pub const SIGHT: f32 = 512.0;
+/// Room for this many rows is made at once, which is more than most views have.
+const USUAL_ROWS: usize = 128;
+
+/// The part of one tick's world that lies in a region.
+struct View {
+    region: Region,
+    snapshot: Arc<Snapshot>,
+}
 
 /// What one player has been sent.
 pub struct Baselines {
-    sent: History<(Region, Arc<Snapshot>)>,
+    sent: History<View>,
     /// The player's word. A lie gets them a delta that they cannot read, and harms nobody else.
     acknowledged: Tick,
 }
@@ -35,7 +43,7 @@ impl Baselines {
     }
 
     pub fn sent(&self, tick: Tick) -> Option<&Snapshot> {
-        self.sent.get(tick).map(|(_, snapshot)| &**snapshot)
+        self.sent.get(tick).map(|view| &*view.snapshot)
     }
 }
 
@@ -52,8 +60,13 @@ pub struct SnapshotEncoder<'a> {
     bodies: BTreeMap<Wanted, Arc<[u8]>>,
 }
 
-/// The baseline's tick and region, if there is one, and the region now.
-type Wanted = (Option<(Tick, Region)>, Region);
+/// All that a body depends on.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Wanted {
+    /// Its tick and its region.
+    baseline: Option<(Tick, Region)>,
+    region: Region,
+}
 
 impl<'a> SnapshotEncoder<'a> {
     pub fn new(battle: &'a Battle, now: Tick, savings: Savings) -> Self {
@@ -78,35 +91,39 @@ impl<'a> SnapshotEncoder<'a> {
             Savings::Near => self.grid.around(self.grid.cell_at(at.x, at.y)),
             _ => self.grid.everywhere(),
         };
-        let view = self.view_of(region);
+        let snapshot = self.snapshot_of(region);
         // Not the last snapshot that was sent, which may be lost, but the last that is known to have arrived.
-        let baseline = baselines.sent.get(baselines.acknowledged).filter(|_| self.savings >= Savings::Deltas);
+        let baseline = if self.savings >= Savings::Deltas { baselines.sent.get(baselines.acknowledged) } else { None };
         let form = match baseline {
-            Some((_, baseline)) => Form::Delta((view.tick.0 - baseline.tick.0) as u8),
+            Some(baseline) => Form::Delta((snapshot.tick.0 - baseline.snapshot.tick.0) as u8),
             None if self.savings == Savings::Full => Form::Full,
             None => Form::Quantised,
         };
-        let wanted = (baseline.map(|(region, baseline)| (baseline.tick, *region)), region);
+        let wanted = Wanted { baseline: baseline.map(|view| (view.snapshot.tick, view.region)), region };
         let body = self.bodies.entry(wanted).or_insert_with(|| match form {
             Form::Full => postcard::to_stdvec(&self.battle.world()).expect("it is plain data").into(),
-            _ => view.encode(baseline.map(|(_, baseline)| &**baseline), &self.battle.field).into(),
+            _ => snapshot.encode(baseline.map(|view| &*view.snapshot), &self.battle.field).into(),
         });
-        baselines.sent.push(view.tick, (region, view));
+        baselines.sent.push(snapshot.tick, View { region, snapshot });
         (form, body.clone())
     }
 
-    fn view_of(&mut self, region: Region) -> Arc<Snapshot> {
-        let within = |rows: &[Row<4>], cells: &[Cell]| {
-            let mut near = Vec::with_capacity(rows.len().min(128));
-            near.extend(rows.iter().zip(cells).filter(|(_, cell)| region.contains(**cell)).map(|(row, _)| *row));
-            near
-        };
-        let Snapshot { tick, tanks, bullets } = &*self.world;
-        let view = || Snapshot {
-            tick: *tick,
-            tanks: within(tanks, &self.tank_cells),
-            bullets: within(bullets, &self.bullet_cells),
-        };
-        self.views.entry(region).or_insert_with(|| Arc::new(view())).clone()
+    fn snapshot_of(&mut self, region: Region) -> Arc<Snapshot> {
+        let snapshot = self.views.entry(region).or_insert_with(|| {
+            let tanks = rows_within(region, &self.world.tanks, &self.tank_cells);
+            let bullets = rows_within(region, &self.world.bullets, &self.bullet_cells);
+            Arc::new(Snapshot { tick: self.world.tick, tanks, bullets })
+        });
+        snapshot.clone()
     }
+}
+
+fn rows_within(region: Region, rows: &[Row<4>], cells: &[Cell]) -> Vec<Row<4>> {
+    let mut near = Vec::with_capacity(rows.len().min(USUAL_ROWS));
+    for (row, cell) in rows.iter().zip(cells) {
+        if region.contains(*cell) {
+            near.push(*row);
+        }
+    }
+    near
 }

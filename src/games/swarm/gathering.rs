@@ -18,7 +18,8 @@ impl Gathering {
         if due.is_some_and(|due| due <= now) {
             self.wary_until = Some(now + WARY_AFTER_BACKLOG);
         }
-        if let Some(until) = until.filter(|_| self.wary_until <= Some(now)) {
+        let is_wary = self.wary_until.is_some_and(|wary_until| now < wary_until);
+        if !is_wary && let Some(until) = until {
             std::thread::sleep(until.saturating_duration_since(Instant::now()));
         }
     }

@@ -8,6 +8,9 @@ use super::protocol::{Gauges, Savings};
 use crate::games::tanks::rules::TICKS_PER_SECOND;
 use crate::netcode::Tick;
 
+/// A minute. A longer tick is counted as this.
+const LONGEST_TICK_US: u64 = 60_000_000;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
     pub ticks: u64,
@@ -33,7 +36,8 @@ pub struct Meter {
     in_turns: Duration,
     /// When the last tick ended, and the count and sum of the gaps between ticks.
     last_tick: Option<Instant>,
-    gaps: (u64, Duration),
+    gaps: u64,
+    in_gaps: Duration,
 }
 
 impl Meter {
@@ -43,9 +47,11 @@ impl Meter {
         self.totals.player_ticks += players as u64;
         self.totals.bytes = bytes_ever;
         self.most_players = self.most_players.max(players);
-        if let Some(last) = self.last_tick.replace(now) {
-            self.gaps = (self.gaps.0 + 1, self.gaps.1 + (now - last));
+        if let Some(last) = self.last_tick {
+            self.gaps += 1;
+            self.in_gaps += now - last;
         }
+        self.last_tick = Some(now);
     }
 
     /// The server has stopped ticking, and the wait for the next player is no slow tick.
@@ -57,12 +63,13 @@ impl Meter {
     /// Call it on the server's thread after every turn, its flush included. Returns whether a tick ended.
     pub fn turn_took(&mut self, took: Duration) -> bool {
         self.in_turns += took;
-        self.so_far += self.ends_tick.map_or(Duration::ZERO, |_| took);
-        if self.ends_tick.take() != Some(true) {
+        let Some(ends_tick) = self.ends_tick.take() else { return false };
+        self.so_far += took;
+        if !ends_tick {
             return false;
         }
         let tick_time = std::mem::take(&mut self.so_far);
-        let empty = || Histogram::new_with_max(60_000_000, 2).expect("a minute at two digits is within its range");
+        let empty = || Histogram::new_with_max(LONGEST_TICK_US, 2).expect("a minute at two digits is within its range");
         self.tick_times_us.get_or_insert_with(empty).saturating_record(tick_time.as_micros() as u64);
         self.totals.in_ticks += tick_time;
         // Windows charges a thread in steps of 15.6 ms, which is hundreds of ticks' worth.
@@ -71,9 +78,11 @@ impl Meter {
     }
 
     pub(super) fn read_gauges(&mut self, players: usize, savings: Savings, tick: Tick) {
-        let (now, before) = (self.totals, std::mem::replace(&mut self.at_last_reading, self.totals));
-        let (ticks, player_ticks) =
-            ((now.ticks - before.ticks).max(1), (now.player_ticks - before.player_ticks).max(1));
+        let now = self.totals;
+        let before = self.at_last_reading;
+        self.at_last_reading = now;
+        let ticks = (now.ticks - before.ticks).max(1);
+        let player_ticks = (now.player_ticks - before.player_ticks).max(1);
         self.gauges = Gauges {
             players: players as u32,
             savings,
@@ -89,7 +98,7 @@ impl Meter {
 
     /// Ticks a second while anyone played. Like the next three it is of the whole run, and `None` before there is any.
     pub fn tick_hz(&self) -> Option<f64> {
-        (!self.gaps.1.is_zero()).then(|| self.gaps.0 as f64 / self.gaps.1.as_secs_f64())
+        (!self.in_gaps.is_zero()).then(|| self.gaps as f64 / self.in_gaps.as_secs_f64())
     }
 
     pub fn tick_p99_ms(&self) -> Option<f64> {

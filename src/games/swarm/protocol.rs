@@ -106,12 +106,12 @@ impl Message for ToClient {
     fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
         match bytes {
             [SNAPSHOT, rest @ ..] => {
-                match postcard::take_from_bytes::<(Header, Form)>(rest).map_err(BadMessage::new)? {
-                    ((header, form), body) if is_possible(header.you.pose) => {
-                        Ok(Self::Snapshot(header, form, body.into()))
-                    }
-                    _ => Err(BadMessage::new("a number is out of range")),
+                let ((header, form), body) =
+                    postcard::take_from_bytes::<(Header, Form)>(rest).map_err(BadMessage::new)?;
+                if !is_possible(header.you.pose) {
+                    return Err(BadMessage::new("a number is out of range"));
                 }
+                Ok(Self::Snapshot(header, form, body.into()))
             }
             [GAUGES, rest @ ..] => from_postcard(rest).map(Self::Gauges),
             [1..GAUGES, ..] => tanks::ToClient::decode(bytes).map(Self::Tanks),

@@ -46,7 +46,8 @@ impl Room {
             server.refuse(guest, "there is no room on the field for another tank");
             return None;
         };
-        let (name, player) = (guest.name.clone(), server.admit(guest));
+        let name = guest.name.clone();
+        let player = server.admit(guest);
         server.send_all(self.players(), &ToClient::Tanks(tanks::ToClient::Joined(tank, name.clone())));
         let member = Member { player, name, inputs: InputQueue::default(), baselines: Baselines::default() };
         self.members.insert(tank, member);
@@ -63,17 +64,30 @@ impl Room {
     }
 
     pub fn tick(&mut self, now: Tick, savings: Savings, server: &mut Server<Swarm>) {
+        self.apply_inputs(now, server);
+        self.judge_bullets(now, server);
+        self.send_snapshots(now, savings, server);
+    }
+
+    fn apply_inputs(&mut self, now: Tick, server: &Server<Swarm>) {
         for (&tank, member) in &mut self.members {
             for (number, input) in member.inputs.tick() {
                 self.battle.apply(tank, number, input, now);
             }
             log_shots(server, member.player, &self.battle, tank, now);
         }
+    }
+
+    fn judge_bullets(&mut self, now: Tick, server: &mut Server<Swarm>) {
         for (hit, rewind) in self.battle.finish_tick(now) {
-            let (shooter, victim) = (&self.members[&hit.shooter], &self.members[&hit.target]);
+            let shooter = &self.members[&hit.shooter];
+            let victim = &self.members[&hit.target];
             log_hit(server, hit, rewind, [(shooter.player, &shooter.name), (victim.player, &victim.name)]);
             server.send_all([shooter.player, victim.player], &ToClient::Tanks(tanks::ToClient::Hit(hit)));
         }
+    }
+
+    fn send_snapshots(&mut self, now: Tick, savings: Savings, server: &mut Server<Swarm>) {
         let mut encoder = SnapshotEncoder::new(&self.battle, now, savings);
         for (tank, Member { player, inputs, baselines, .. }) in &mut self.members {
             let you = self.battle.tank(*tank).expect("every member has a tank");

@@ -22,6 +22,8 @@ use crate::games::tanks::screen::{STYLE, status_line, switch};
 
 /// More than the widest graph shows.
 const KEPT_READINGS: usize = 200;
+/// A narrower window shows the battle alone.
+const WIDTH_FOR_PANELS: u16 = 60;
 
 /// How the server in this process should send. A player who joins has no say in that.
 pub type Dial = Arc<Mutex<Savings>>;
@@ -43,14 +45,15 @@ impl SwarmScreen {
 
     /// The whole room. In grey are the tanks that the server has and does not send you.
     fn draw_map(&self, frame: &mut Frame, area: Rect, view: &View<SwarmClient>) {
-        let (client, scene) = (&view.you().tank, view.you().tank.scene(view.now));
+        let client = &view.you().tank;
+        let scene = view.you().tank.scene(view.now);
         let Some(field) = &client.field else { return };
         let truth = self.truth.as_ref().map(|truth| truth.lock().unwrap().clone()).unwrap_or_default();
         let is_sent = |id| scene.tanks.binary_search_by_key(&id, |state| state.id).is_ok();
         let unseen: Vec<_> = truth.tanks.into_iter().filter(|state| !is_sent(state.id)).collect();
         let area = draw_heading(frame, area, &format!("sent {} of {}", scene.tanks.len(), client.names.len()));
-        Picture { unseen: &unseen, ..Picture::new(Camera::whole(field, area), field, &scene, client.you) }
-            .render(frame);
+        let camera = Camera::whole(field, area);
+        Picture { unseen: &unseen, ..Picture::new(camera, field, &scene, client.you) }.render(frame);
     }
 
     fn draw_graphs(&self, frame: &mut Frame, area: Rect, now: Gauges) {
@@ -82,7 +85,9 @@ impl Screen<SwarmClient> for SwarmScreen {
 
     fn input(&mut self, input: Input, you: &mut LocalPlayer<SwarmClient>) {
         self.driving.input(input, &mut you.client.tank.controls);
-        if let (Some(dial), Some(number)) = (&self.dial, switch_number(input)) {
+        if let Some(dial) = &self.dial
+            && let Some(number) = switch_number(input)
+        {
             *dial.lock().unwrap() = Savings::ALL[number];
         }
     }
@@ -98,20 +103,15 @@ impl Screen<SwarmClient> for SwarmScreen {
     fn draw(&mut self, frame: &mut Frame, area: Rect, view: &View<SwarmClient>) {
         let SwarmClient { tank: client, gauges, .. } = view.you();
         let Some(field) = &client.field else { return };
-        let widths = if area.width >= 60 { [(area.width / 4).max(19), (area.width / 5).max(23)] } else { [0, 0] };
+        let widths =
+            if area.width >= WIDTH_FOR_PANELS { [(area.width / 4).max(19), (area.width / 5).max(23)] } else { [0, 0] };
         let widths = [Constraint::Fill(1), Constraint::Length(widths[0]), Constraint::Length(widths[1])];
         let [battle, middle, graphs] = Layout::horizontal(widths).spacing(1).areas(area);
         let [battle, status] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(battle);
         let [map, steps] = Layout::vertical([Constraint::Fill(1), Constraint::Length(5)]).areas(middle);
 
-        draw_view(
-            frame,
-            Camera::to_play(field, battle, client.your_tank(view.now).pose.at),
-            client,
-            &[],
-            false,
-            view.now,
-        );
+        let camera = Camera::to_play(field, battle, client.your_tank(view.now).pose.at);
+        draw_view(frame, camera, client, &[], false, view.now);
         frame.render_widget(scored_status(client), status);
         self.draw_map(frame, map, view);
         self.draw_graphs(frame, graphs, *gauges);

@@ -29,12 +29,24 @@ pub struct SwarmServer {
     pub field: Field,
     pub rooms: Vec<Room>,
     room_size: usize,
-    places: FxHashMap<PlayerId, (usize, TankId)>,
+    places: FxHashMap<PlayerId, Place>,
     /// `None` while nobody plays.
     step: Option<FixedStep>,
-    /// A tick that has paused, and the room that is next.
-    under_way: Option<(Tick, usize)>,
+    paused: Option<Progress>,
     random: ChaCha8Rng,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    room: usize,
+    tank: TankId,
+}
+
+/// How far a tick has got.
+#[derive(Clone, Copy)]
+struct Progress {
+    tick: Tick,
+    next_room: usize,
 }
 
 impl SwarmServer {
@@ -43,9 +55,18 @@ impl SwarmServer {
         let side = ((2048.0 * (f32::from(room_size) / 100.0).sqrt()) as u16).max(USUAL_SIDE);
         let walls = (f32::from(USUAL_WALLS) * (f32::from(side) / f32::from(USUAL_SIDE)).powi(2)) as u16;
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let (field, (meter, rooms, places, step, under_way)) =
-            (Field::new(side, walls, &mut random), Default::default());
-        Self { savings, meter, field, rooms, room_size: room_size.into(), places, step, under_way, random }
+        let field = Field::new(side, walls, &mut random);
+        Self {
+            savings,
+            meter: Meter::default(),
+            field,
+            rooms: Vec::new(),
+            room_size: room_size.into(),
+            places: FxHashMap::default(),
+            step: None,
+            paused: None,
+            random,
+        }
     }
 
     pub fn turn(&mut self, server: &mut Server<Swarm>, now: Instant) -> Option<Instant> {
@@ -53,7 +74,7 @@ impl SwarmServer {
             match event {
                 Event::Hello(guest) => self.join(guest, server),
                 Event::Message(from, ToServer::Inputs { has, first, inputs }) => {
-                    let (room, tank) = self.places[&from];
+                    let Place { room, tank } = self.places[&from];
                     let member = self.rooms[room].members.get_mut(&tank).expect("every tank has a member");
                     member.inputs.receive(first, inputs);
                     member.baselines.acknowledge(has);
@@ -61,24 +82,37 @@ impl SwarmServer {
                 Event::Left(player, _) => self.leave(player, server),
             }
         }
-        let step = self.step.as_mut()?;
-        let due = self.under_way.or_else(|| Some((step.tick(now)?, 0)));
-        let next_tick = step.next_deadline();
-        let Some((tick, first_room)) = due else { return Some(next_tick) };
-        if first_room == 0 && step.skipped() > 0 {
-            let everyone = self.rooms.iter_mut().flat_map(|room| room.members.values_mut());
-            everyone.for_each(|member| member.inputs.make_up_for(step.skipped()));
+        if let Some(Progress { tick, next_room }) = self.paused {
+            return self.run_tick(tick, next_room, server, now);
         }
-        if first_room == 0 && (tick.0 == 1 || tick.0.is_multiple_of(GAUGES_EVERY_TICKS)) {
+        let step = self.step.as_mut()?;
+        let Some(tick) = step.tick(now) else { return Some(step.next_deadline()) };
+        let skipped = step.skipped();
+        self.begin_tick(tick, skipped);
+        self.run_tick(tick, 0, server, now)
+    }
+
+    fn begin_tick(&mut self, tick: Tick, skipped: u32) {
+        if skipped > 0 {
+            for member in self.rooms.iter_mut().flat_map(|room| room.members.values_mut()) {
+                member.inputs.make_up_for(skipped);
+            }
+        }
+        if tick.0 == 1 || tick.0.is_multiple_of(GAUGES_EVERY_TICKS) {
             self.meter.read_gauges(self.places.len(), self.savings, tick);
         }
-        self.under_way = self.run_rooms(tick, first_room, server).map(|next_room| (tick, next_room));
-        if self.under_way.is_some() {
+    }
+
+    /// Runs one turn's worth of a tick, and returns when the next turn is due: at once, if the tick has paused.
+    fn run_tick(&mut self, tick: Tick, first_room: usize, server: &mut Server<Swarm>, now: Instant) -> Option<Instant> {
+        let next_room = self.run_rooms(tick, first_room, server);
+        self.paused = next_room.map(|next_room| Progress { tick, next_room });
+        if self.paused.is_some() {
             self.meter.ends_tick = Some(false);
             return Some(now);
         }
         self.meter.tick_ended(self.places.len(), server.traffic().bytes_out, now);
-        Some(next_tick)
+        self.step.map(|step| step.next_deadline())
     }
 
     /// Runs rooms from `first` on, for one turn's worth of players. Returns the next room, if any is left.
@@ -99,32 +133,42 @@ impl SwarmServer {
 
     /// No input is used before the next tick, so there is no hurry to read one, as long as the socket has room for it.
     pub fn can_leave_inputs_until(&self, now: Instant) -> Option<Instant> {
-        let step = self.step.filter(|_| self.under_way.is_none() && self.places.len() >= WORTH_GATHERING)?;
+        if self.paused.is_some() || self.places.len() < WORTH_GATHERING {
+            return None;
+        }
+        let step = self.step?;
         let until_half_full = TICK * PLAYERS_PER_TURN as u32 / self.places.len() as u32;
         Some(step.next_deadline().min(now + until_half_full))
     }
 
     fn join(&mut self, guest: Guest, server: &mut Server<Swarm>) {
-        let room = self.rooms.iter().position(|room| room.headcount() < self.room_size).unwrap_or_else(|| {
-            let mut battle = Battle::new(self.field.clone(), ChaCha8Rng::from_rng(&mut self.random));
-            // Tanks are wrecked all the time here, and wrecks that lay about would lighten the load.
-            battle.wreck_ticks = 1;
-            self.rooms.push(Room::new(battle));
-            self.rooms.len() - 1
-        });
-        if let Some((player, tank)) = self.rooms[room].join(guest, server) {
-            self.places.insert(player, (room, tank));
-            self.step.get_or_insert_with(|| FixedStep::new(TICK, server.now()));
+        let room = match self.rooms.iter().position(|room| room.headcount() < self.room_size) {
+            Some(room) => room,
+            None => self.open_room(),
+        };
+        let Some((player, tank)) = self.rooms[room].join(guest, server) else { return };
+        self.places.insert(player, Place { room, tank });
+        if self.step.is_none() {
+            self.step = Some(FixedStep::new(TICK, server.now()));
         }
     }
 
+    /// Returns its index.
+    fn open_room(&mut self) -> usize {
+        let mut battle = Battle::new(self.field.clone(), ChaCha8Rng::from_rng(&mut self.random));
+        // Tanks are wrecked all the time here, and wrecks that lay about would lighten the load.
+        battle.wreck_ticks = 1;
+        self.rooms.push(Room::new(battle));
+        self.rooms.len() - 1
+    }
+
     fn leave(&mut self, player: PlayerId, server: &mut Server<Swarm>) {
-        let (room, tank) = self.places.remove(&player).expect("every player has a place");
+        let Place { room, tank } = self.places.remove(&player).expect("every player has a place");
         self.rooms[room].leave(tank, server);
         if self.places.is_empty() {
             self.rooms.clear();
             self.step = None;
-            self.under_way = None;
+            self.paused = None;
             self.meter.rest();
         }
     }

@@ -19,6 +19,7 @@ use crate::netcode::{BitReader, BitWriter, Layout, Row, Tick};
 pub const BASELINES: usize = 32;
 const LIVES_BITS: u32 = 4;
 const SCORE_BITS: u32 = 20;
+const MAX_SCORE: u32 = (1 << SCORE_BITS) - 1;
 /// A bullet lives for fewer than 64 ticks, so the end of the tick's number is enough.
 const BORN_BITS: u32 = 6;
 
@@ -41,8 +42,7 @@ impl Snapshot {
         tanks: impl Iterator<Item = TankState>,
         bullets: impl Iterator<Item = BulletState>,
     ) -> Self {
-        let tally =
-            |state: &TankState| state.score.min((1 << SCORE_BITS) - 1) << LIVES_BITS | u32::from(state.tank.lives);
+        let tally = |state: &TankState| (state.score.min(MAX_SCORE) << LIVES_BITS) | u32::from(state.tank.lives);
         Self {
             tick,
             tanks: tanks.map(|state| row(state.id.0, state.tank.pose, tally(&state))).collect(),
@@ -53,7 +53,8 @@ impl Snapshot {
     /// Back to chapter 9's floats.
     pub fn world(&self) -> World {
         let bullet = |&Row { id, fields: [x, y, angle, born] }: &Row<4>| {
-            let born = Tick(self.tick.0.saturating_sub(self.tick.0.wrapping_sub(born) % (1 << BORN_BITS)));
+            let age = self.tick.0.wrapping_sub(born) % (1 << BORN_BITS);
+            let born = Tick(self.tick.0.saturating_sub(age));
             BulletState { id: id as u16, birth: Pose::from_quantised([x, y, angle]), born }
         };
         World { tanks: self.tanks.iter().map(tank_state).collect(), bullets: self.bullets.iter().map(bullet).collect() }
@@ -75,8 +76,8 @@ impl Snapshot {
         let baseline = baseline.unwrap_or(&nothing);
         let [tanks, bullets] = layouts(field, tick.0.checked_sub(baseline.tick.0)?);
         let mut bits = BitReader::new(body);
-        let (tanks, bullets) =
-            (tanks.decode(&baseline.tanks, &mut bits)?, bullets.decode(&baseline.bullets, &mut bits)?);
+        let tanks = tanks.decode(&baseline.tanks, &mut bits)?;
+        let bullets = bullets.decode(&baseline.bullets, &mut bits)?;
         bits.is_finished().then_some(Self { tick, tanks, bullets })
     }
 
@@ -87,8 +88,8 @@ impl Snapshot {
         let is_table = |rows: &[Row<4>], ids: u16| {
             rows.is_sorted_by(|a, b| a.id < b.id) && rows.iter().all(|row| row.id < ids.into())
         };
-        (is_table(&snapshot.tanks, MAX_TANKS) && is_table(&snapshot.bullets, MAX_TANKS * BULLETS_EACH))
-            .then_some(snapshot)
+        let is_valid = is_table(&snapshot.tanks, MAX_TANKS) && is_table(&snapshot.bullets, MAX_TANKS * BULLETS_EACH);
+        is_valid.then_some(snapshot)
     }
 }
 
@@ -99,7 +100,9 @@ fn tank_state(&Row { id, fields: [x, y, angle, tally] }: &Row<4>) -> TankState {
 
 /// The older the baseline, the further a tank has usually gone. That is why a slow link costs more bytes.
 fn layouts(field: &Field, age: u32) -> [Layout<4>; 2] {
-    let (place, moved) = (field.place_bits(), (2 * TANK_STEP as u32 * age.clamp(1, BASELINES as u32)).ilog2());
+    let place = field.place_bits();
+    let furthest = TANK_STEP as u32 * age.clamp(1, BASELINES as u32);
+    let moved = (2 * furthest).ilog2();
     let tanks = Layout {
         ids: MAX_TANKS.into(),
         bits: [place, place, ANGLE_BITS, SCORE_BITS + LIVES_BITS],
