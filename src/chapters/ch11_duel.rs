@@ -96,11 +96,13 @@ impl Chapter for DuelChapter {
 
     /// The player at the server's end goes round the link, so that it lies between the two once.
     fn targets(&self, route: &Route, is_companion: bool) -> io::Result<Vec<SocketAddr>> {
-        Ok(if is_companion || self.run.role == Role::Host { &route.direct } else { &route.targets }.clone())
+        let is_at_server = is_companion || self.run.role == Role::Host;
+        Ok(if is_at_server { route.direct.clone() } else { route.targets.clone() })
     }
 
     fn companion(&self) -> Option<Companion<DuelClient>> {
-        let (client, bot) = (self.client(false), Box::new(Sparrer::new(!self.run.seed)));
+        let client = self.client(false);
+        let bot = Box::new(Sparrer::new(!self.run.seed));
         let rival = Companion { name: "rival", transport: self.run.transport, client, bot: Some(bot) };
         (self.run.role == Role::Solo).then_some(rival)
     }
@@ -122,7 +124,10 @@ impl Chapter for DuelChapter {
         ];
         summary.extend(figures.map(|(name, value)| (name.to_owned(), value)));
         let mut recording = client.recording.clone();
-        let saved = self.record.as_ref().map_or(Ok(()), |file| replay::save(&mut recording, file));
+        let saved = match &self.record {
+            Some(file) => replay::save(&mut recording, file),
+            None => Ok(()),
+        };
         summary.extend(replay::summary(&recording));
         saved
     }

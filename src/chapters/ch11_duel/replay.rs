@@ -14,10 +14,13 @@ use crate::app::ui::frame::{draw_heading, key_line};
 use crate::app::ui::{Features, Terminal};
 use crate::app::{Options, Summary, plain, signals, text_file};
 use crate::games::duel::recording::Recording;
-use crate::games::duel::rules::{Duel, FRAME};
+use crate::games::duel::rules::{Duel, FRAME, FRAMES_A_SECOND};
 use crate::games::duel::scene::Scene;
 use crate::netcode::FixedStep;
 use crate::sys::Reactor;
+
+/// Five seconds.
+const SKIP_FRAMES: usize = 5 * FRAMES_A_SECOND as usize;
 
 pub fn summary(recording: &Recording) -> Summary {
     let checksum = json!((recording.frames > 0).then(|| recording.checksum.to_string()));
@@ -48,9 +51,10 @@ pub fn show(file: &Path, options: &Options) -> anyhow::Result<()> {
     if plain::has_terminal() && !options.plain && !options.json {
         watch(&recording)?;
     }
-    match options.json {
-        true => plain::say(json!(summary(&recording))),
-        false => plain::say(format_args!("{} frames, checksum {}, as recorded", recording.frames, recording.checksum)),
+    if options.json {
+        plain::say(json!(summary(&recording)));
+    } else {
+        plain::say(format_args!("{} frames, checksum {}, as recorded", recording.frames, recording.checksum));
     }
     Ok(())
 }
@@ -58,27 +62,41 @@ pub fn show(file: &Path, options: &Options) -> anyhow::Result<()> {
 fn watch(recording: &Recording) -> io::Result<()> {
     let mut reactor = Reactor::new()?;
     let mut terminal = Terminal::open(Features::default(), reactor.waker.clone())?;
-    let (mut frames, mut shown) = ((1..).zip(recording.play().map(|(duel, _)| duel)), (0, Duel::default()));
+    let mut frames = recording.play();
+    let mut shown = Duel::default();
+    let mut number = 0;
+    // `None` while paused.
     let mut clock = Some(FixedStep::new(FRAME, Instant::now()));
     while !signals::stop_requested() {
         terminal.draw(|frame| {
             let [area, keys] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(frame.area());
-            let area = draw_heading(frame, area, &format!("replay: frame {} of {}", shown.0, recording.frames));
-            frame.render_widget(Scene { duel: &shown.1, names: ["O", "@"] }, area);
+            let area = draw_heading(frame, area, &format!("replay: frame {number} of {}", recording.frames));
+            frame.render_widget(Scene { duel: &shown, names: ["O", "@"] }, area);
             frame.render_widget(key_line("space pause  → one frame  ↑ five seconds  q quit"), keys);
         });
-        let now = reactor.wait(clock.filter(|_| shown.0 < recording.frames).map(|clock| clock.next_deadline()))?;
-        let mut due = std::iter::from_fn(|| clock.as_mut()?.tick(now)).count();
+        let is_over = number >= recording.frames;
+        let deadline = if is_over { None } else { clock.map(|clock| clock.next_deadline()) };
+        let now = reactor.wait(deadline)?;
+        let mut due = 0;
+        while let Some(clock) = &mut clock
+            && clock.tick(now).is_some()
+        {
+            due += 1;
+        }
         while let Some(event) = terminal.next_event() {
             match event.as_key_press_event().map(|key| key.code) {
                 Some(KeyCode::Esc | KeyCode::Char('q')) => return Ok(()),
-                Some(KeyCode::Char(' ')) => clock = clock.is_none().then(|| FixedStep::new(FRAME, now)),
+                Some(KeyCode::Char(' ')) if clock.is_some() => clock = None,
+                Some(KeyCode::Char(' ')) => clock = Some(FixedStep::new(FRAME, now)),
                 Some(KeyCode::Right) => due += 1,
-                Some(KeyCode::Up) => due += 300,
+                Some(KeyCode::Up) => due += SKIP_FRAMES,
                 _ => {}
             }
         }
-        shown = frames.by_ref().take(due).last().unwrap_or(shown);
+        for (duel, _) in frames.by_ref().take(due) {
+            shown = duel;
+            number += 1;
+        }
     }
     Ok(())
 }

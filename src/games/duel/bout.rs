@@ -26,8 +26,10 @@ pub struct Bout {
 impl Bout {
     pub fn new(number: BoutNumber, side: Side, opponent: Name, net: &Client<Duelling>) -> Self {
         // The pairing has been on its way for half a round trip, so allowing for that starts both ends together.
-        let start = net.now() + COUNTDOWN.saturating_sub(net.stats().round_trip.unwrap_or_default() / 2);
-        let (rollback, clock) = (Rollback::new(Duel::default(), side), FixedStep::new(FRAME, start));
+        let on_its_way = net.stats().round_trip.unwrap_or_default() / 2;
+        let start = net.now() + COUNTDOWN.saturating_sub(on_its_way);
+        let rollback = Rollback::new(Duel::default(), side);
+        let clock = FixedStep::new(FRAME, start);
         Self { number, side, opponent, rollback, clock, time_sync: TimeSync::default(), detector: Default::default() }
     }
 
@@ -57,15 +59,21 @@ impl Bout {
             self.read_keys(controls);
         }
 
-        let inputs = ToPeer::Inputs(self.rollback.outgoing(), self.time_sync.lead());
-        for message in self.detector.outgoing.drain(..).chain([inputs]) {
-            net.send(&ToServer::Opponent { bout: self.number, message });
-        }
+        self.tell_opponent(net);
         advance
     }
 
+    fn tell_opponent(&mut self, net: &mut Client<Duelling>) {
+        for message in self.detector.outgoing.drain(..) {
+            net.send(&ToServer::Opponent { bout: self.number, message });
+        }
+        let message = ToPeer::Inputs(self.rollback.outgoing(), self.time_sync.lead());
+        net.send(&ToServer::Opponent { bout: self.number, message });
+    }
+
     fn read_keys(&mut self, controls: &mut Controls) {
-        if self.rollback.add_input(controls.input()) {
+        let was_taken = self.rollback.add_input(controls.input());
+        if was_taken {
             controls.next_frame();
         }
     }

@@ -9,7 +9,7 @@ use super::fighter::Build;
 use super::meter::Meter;
 use super::protocol::{Duelling, Mode, ToClient, ToPeer, ToServer};
 use super::recording::Recording;
-use super::rules::Phase;
+use super::rules::{Duel, Phase};
 use super::words::log_rollback;
 use crate::multiplayer::text::printable;
 use crate::multiplayer::{Client, ClientEvent};
@@ -61,7 +61,10 @@ impl DuelClient {
                 self.on_message(message, net, now);
             }
         }
-        while net.is_connected() && self.bout.as_mut()?.clock.tick(now).is_some() {
+        while net.is_connected()
+            && let Some(bout) = &mut self.bout
+            && bout.clock.tick(now).is_some()
+        {
             self.play_frame(net, now);
         }
         Some(self.bout.as_ref()?.clock.next_deadline())
@@ -104,7 +107,7 @@ impl DuelClient {
         if let Err(fault) = bout.on_message(message, now) {
             return self.walk_out(&fault.to_string(), net);
         }
-        if let Some(Desync { frame, fields }) = bout.detector.desync.as_ref().filter(|_| !had_desync) {
+        if !had_desync && let Some(Desync { frame, fields }) = &bout.detector.desync {
             let fields = fields.join("; ");
             log::warn!(target: "client", frame = frame.0, fields; "desync");
             self.reports.push(format!("desync in frame {}: {fields}", frame.0));
@@ -114,16 +117,18 @@ impl DuelClient {
 
     fn play_frame(&mut self, net: &mut Client<Duelling>, now: Instant) {
         let Some(bout) = &mut self.bout else { return };
-        let (mut phase, you) = (bout.rollback.confirmed().phase, bout.side as usize);
+        let mut phase = bout.rollback.confirmed().phase;
+        let you = bout.side as usize;
         let advance = bout.play_frame(&mut self.controls, self.mode, self.build, net, |inputs, duel| {
             self.recording.push(inputs, duel);
             // A knockout that rests on a guess may be taken back, so only a confirmed one is announced.
-            if std::mem::replace(&mut phase, duel.phase) != duel.phase && duel.phase == Phase::RoundOver {
-                let result = duel.leader().map_or("drawn", |winner| if winner == you { "won" } else { "lost" });
-                self.reports.push(format!("round {result}: {} to {}", duel.rounds_won[you], duel.rounds_won[1 - you]));
+            if duel.phase == Phase::RoundOver && phase != Phase::RoundOver {
+                self.reports.push(round_result(duel, you));
             }
+            phase = duel.phase;
         });
-        bout.clock.set_pace(self.clock_speed * if self.syncs_time { bout.time_sync.pace() } else { 1.0 });
+        let pace = if self.syncs_time { bout.time_sync.pace() } else { 1.0 };
+        bout.clock.set_pace(self.clock_speed * pace);
 
         if advance.rolled_back > 0 {
             log_rollback(net, advance, bout.rollback.next_frame());
@@ -139,7 +144,8 @@ impl DuelClient {
     }
 
     fn set_mode(&mut self, mode: Mode) {
-        if std::mem::replace(&mut self.mode, mode) != mode {
+        if self.mode != mode {
+            self.mode = mode;
             log::info!(target: "client", mode:%; "switch");
             self.reports.push(format!("mode {mode}"));
         }
@@ -160,4 +166,13 @@ impl DuelClient {
             self.ending = Some(reason);
         }
     }
+}
+
+fn round_result(duel: &Duel, you: usize) -> String {
+    let result = match duel.leader() {
+        None => "drawn",
+        Some(winner) if winner == you => "won",
+        Some(_) => "lost",
+    };
+    format!("round {result}: {} to {}", duel.rounds_won[you], duel.rounds_won[1 - you])
 }

@@ -41,6 +41,9 @@ impl Controls {
     }
 
     pub fn next_frame(&mut self) {
-        self.tapped = self.tapped.and_then(|(input, frames)| (frames > 1).then(|| (input, frames - 1)));
+        self.tapped = match self.tapped {
+            Some((input, frames)) if frames > 1 => Some((input, frames - 1)),
+            _ => None,
+        };
     }
 }

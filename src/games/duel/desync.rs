@@ -38,12 +38,19 @@ pub struct Desync {
     pub fields: Vec<String>,
 }
 
+/// A confirmed frame, and the game after it.
+struct Record {
+    frame: Frame,
+    checksum: Checksum,
+    duel: Duel,
+}
+
 #[derive(Default)]
 pub struct DesyncDetector {
     /// Of the latest confirmed frame.
     pub checksum: Checksum,
     /// Oldest first. After a mismatch it stays as it is.
-    recent: VecDeque<(Frame, Checksum, Duel)>,
+    recent: VecDeque<Record>,
     /// Theirs, for a frame that we may not have confirmed yet.
     awaited: Option<(Frame, Checksum)>,
     pub has_mismatch: bool,
@@ -63,7 +70,7 @@ impl DesyncDetector {
         if self.recent.len() == FRAMES_KEPT {
             self.recent.pop_front();
         }
-        self.recent.push_back((frame, self.checksum, duel.clone()));
+        self.recent.push_back(Record { frame, checksum: self.checksum, duel: duel.clone() });
         if frame.0.is_multiple_of(CHECK_EVERY) {
             self.outgoing.push(ToPeer::Checksum(frame, self.checksum));
         }
@@ -71,46 +78,67 @@ impl DesyncDetector {
     }
 
     pub fn on_checksum(&mut self, frame: Frame, theirs: Checksum) {
-        self.awaited.get_or_insert((frame, theirs));
+        if self.awaited.is_none() {
+            self.awaited = Some((frame, theirs));
+        }
         self.compare();
     }
 
     pub fn on_checksums(&mut self, first: Frame, theirs: &[Checksum]) {
-        let mut both = (0..).zip(theirs).filter_map(|(index, theirs)| Some((self.find(first.plus(index))?, theirs)));
-        let differing = both.find(|((_, ours, _), theirs)| ours != *theirs);
-        if let Some((frame, _, duel)) = differing.map(|(ours, _)| ours.clone())
-            && !std::mem::replace(&mut self.has_sent_state, true)
-        {
-            self.on_mismatch();
-            self.outgoing.push(ToPeer::State(frame, duel));
+        if self.has_sent_state {
+            return;
         }
+        let Some(ours) = self.first_difference(first, theirs) else { return };
+        let state = ToPeer::State(ours.frame, ours.duel.clone());
+        self.on_mismatch();
+        self.outgoing.push(state);
+        self.has_sent_state = true;
     }
 
     pub fn on_state(&mut self, frame: Frame, theirs: &Duel) {
-        if let Some((_, _, ours)) = self.find(frame).filter(|_| self.has_mismatch && self.desync.is_none()) {
-            let fields = differences("", &serde_json::json!(ours), &serde_json::json!(theirs));
+        let is_looking = self.has_mismatch && self.desync.is_none();
+        if is_looking && let Some(ours) = self.find(frame) {
+            let fields = differences("", &serde_json::json!(ours.duel), &serde_json::json!(theirs));
             self.desync = Some(Desync { frame, fields });
         }
     }
 
     fn compare(&mut self) {
-        let newest = self.recent.back().map(|&(frame, ..)| frame);
-        if let Some((frame, theirs)) = self.awaited.take_if(|(frame, _)| Some(*frame) <= newest)
-            && self.find(frame).is_some_and(|&(_, ours, _)| ours != theirs)
-        {
+        let Some((frame, theirs)) = self.awaited else { return };
+        let is_confirmed = self.recent.back().is_some_and(|newest| frame <= newest.frame);
+        if !is_confirmed {
+            return;
+        }
+        self.awaited = None;
+        if self.find(frame).is_some_and(|ours| ours.checksum != theirs) {
             self.on_mismatch();
         }
     }
 
     fn on_mismatch(&mut self) {
-        if !std::mem::replace(&mut self.has_mismatch, true) {
-            let checksums = self.recent.iter().map(|&(_, checksum, _)| checksum).collect();
-            self.outgoing.push(ToPeer::Checksums(self.recent[0].0, checksums));
+        if self.has_mismatch {
+            return;
         }
+        self.has_mismatch = true;
+        let checksums = self.recent.iter().map(|record| record.checksum).collect();
+        self.outgoing.push(ToPeer::Checksums(self.recent[0].frame, checksums));
     }
 
-    fn find(&self, frame: Frame) -> Option<&(Frame, Checksum, Duel)> {
-        self.recent.get(frame.0.checked_sub(self.recent.front()?.0.0)? as usize)
+    fn first_difference(&self, first: Frame, theirs: &[Checksum]) -> Option<&Record> {
+        for (index, &checksum) in (0..).zip(theirs) {
+            if let Some(ours) = self.find(first.plus(index))
+                && ours.checksum != checksum
+            {
+                return Some(ours);
+            }
+        }
+        None
+    }
+
+    fn find(&self, frame: Frame) -> Option<&Record> {
+        let oldest = self.recent.front()?.frame;
+        let index = frame.0.checked_sub(oldest.0)?;
+        self.recent.get(index as usize)
     }
 }
 

@@ -107,7 +107,9 @@ impl Fighter {
             };
         }
         if self.is_free() && is_on_ground {
-            self.facing = if other_x == self.x { self.facing } else { (other_x - self.x).signum() };
+            if other_x != self.x {
+                self.facing = (other_x - self.x).signum();
+            }
             self.act(input, leap);
         } else if self.is_free() && matches!(input, Input::Jab | Input::Kick) {
             self.strike(Strike::Dive);

@@ -42,7 +42,8 @@ impl GameClient for DuelClient {
 
     fn log_summary(&self) {
         if let Some(bout) = &self.bout {
-            let (frame, costs) = (bout.rollback.next_frame().0, self.meter.total);
+            let frame = bout.rollback.next_frame().0;
+            let costs = self.meter.total;
             let ahead = format!("{:.2}", bout.time_sync.frames_ahead());
             log::info!(target: "client", frame, frozen = costs.frozen, rollbacks = costs.rollbacks, ahead; "duel");
         }

@@ -22,6 +22,22 @@ pub struct Costs {
 }
 
 impl Costs {
+    /// `input_wait` is how long this frame's keys had waited, if any were played.
+    fn add(&mut self, advance: Advance, input_wait: Option<Duration>) {
+        self.ticks += 1;
+        if advance.is_frozen {
+            self.frozen += 1;
+        }
+        if advance.rolled_back > 0 {
+            self.rollbacks += 1;
+            self.frames_rolled_back += advance.rolled_back;
+        }
+        if let Some(wait) = input_wait {
+            self.inputs += 1;
+            self.input_wait += wait;
+        }
+    }
+
     pub fn mean_rollback(&self) -> f64 {
         f64::from(self.frames_rolled_back) / f64::from(self.rollbacks.max(1))
     }
@@ -54,15 +70,12 @@ impl Meter {
             self.read_at.push_back((rollback.input_end(), now));
         }
         let played = self.read_at.pop_front_if(|(end, _)| *end <= rollback.next_frame());
-        for costs in [&mut self.by_mode[mode as usize], &mut self.total] {
-            costs.ticks += 1;
-            costs.frozen += u32::from(advance.is_frozen);
-            costs.rollbacks += u32::from(advance.rolled_back > 0);
-            costs.frames_rolled_back += advance.rolled_back;
-            costs.inputs += u32::from(played.is_some());
-            costs.input_wait += played.map_or(Duration::ZERO, |(_, read_at)| now - read_at);
+        let input_wait = played.map(|(_, read_at)| now - read_at);
+        self.by_mode[mode as usize].add(advance, input_wait);
+        self.total.add(advance, input_wait);
+        for replayed in self.replayed.iter_mut().take(advance.rolled_back as usize) {
+            *replayed = true;
         }
-        self.replayed.iter_mut().take(advance.rolled_back as usize).for_each(|replayed| *replayed = true);
         if !advance.is_frozen {
             self.replayed.truncate(STRIP_FRAMES - 1);
             self.replayed.push_front(false);

@@ -60,7 +60,8 @@ impl Recording {
     }
 
     fn add(&mut self, frames: u32, inputs: [Input; 2]) {
-        let starts_bout = !std::mem::replace(&mut self.is_in_bout, true);
+        let starts_bout = !self.is_in_bout;
+        self.is_in_bout = true;
         self.frames += frames;
         match self.runs.last_mut() {
             Some(run) if run.inputs == inputs && !starts_bout => run.frames += frames,
@@ -72,20 +73,27 @@ impl Recording {
     pub fn play(&self) -> impl Iterator<Item = (Duel, Checksum)> {
         let frames =
             self.runs.iter().flat_map(|run| (0..run.frames).map(|at| (run.starts_bout && at == 0, run.inputs)));
-        frames.scan(<(Duel, Checksum)>::default(), |played, (starts_bout, inputs)| {
+        let start = (Duel::default(), Checksum::default());
+        frames.scan(start, |(duel, checksum), (starts_bout, inputs)| {
             if starts_bout {
-                played.0 = Duel::default();
+                *duel = Duel::default();
             }
-            played.0.step(inputs, Build::Sound);
-            played.1 = played.1.after(inputs, &played.0);
-            Some(played.clone())
+            duel.step(inputs, Build::Sound);
+            *checksum = checksum.after(inputs, duel);
+            Some((duel.clone(), *checksum))
         })
+    }
+
+    fn replayed_checksum(&self) -> Checksum {
+        self.play().last().map_or(Checksum::default(), |(_, checksum)| checksum)
     }
 
     /// Takes the checksum that the inputs give, and returns whether the game as it was played had another.
     pub fn mend_checksum(&mut self) -> bool {
-        let replayed = self.play().last().unwrap_or_default().1;
-        std::mem::replace(&mut self.checksum, replayed) != replayed
+        let replayed = self.replayed_checksum();
+        let differs = self.checksum != replayed;
+        self.checksum = replayed;
+        differs
     }
 
     pub fn to_text(&self) -> String {
@@ -134,7 +142,7 @@ impl Recording {
         if frames != self.frames {
             return Err(format!("it is damaged: it has {} frames, and its `end` line says {frames}", self.frames));
         }
-        match self.play().last().unwrap_or_default().1 {
+        match self.replayed_checksum() {
             played if played == self.checksum => Ok(self),
             played => Err(format!(
                 "it plays to the checksum {played}, and was recorded with {}: it is damaged, or the rules have \

@@ -3,6 +3,7 @@
 //! Both ends must get the very same result. So there are only whole numbers here, no clock, no chance and no hash map,
 //! and nothing is remembered outside [`Duel`].
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,20 @@ pub const ROUNDS_TO_WIN: u8 = 2;
 /// Two fighters stand no closer than this, unless one is over the other's head.
 const BODY_WIDTH: i32 = 280;
 const BODY_HEIGHT: i32 = 260;
+const ROUND_FRAMES: u16 = 45 * FRAMES_A_SECOND;
+const ROUND_OVER_FRAMES: u16 = 2 * FRAMES_A_SECOND;
+/// A kick passes under anyone who is this far off the ground.
+const KICK_HEIGHT: i32 = 60;
+/// How far above its target a dive can land from.
+const DIVE_HEIGHTS: RangeInclusive<i32> = -100..=320;
+/// A block lets through one part in this many of the damage.
+const BLOCKED_SHARE: u8 = 7;
+const REELING_FRAMES: u8 = 16;
+const BLOCKED_REELING_FRAMES: u8 = 6;
+/// The speeds at which a strike pushes its striker, its target, and a target who blocked or is in the air.
+const RECOIL: i32 = 20;
+const KNOCKBACK: i32 = 45;
+const SOFT_KNOCKBACK: i32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
@@ -73,11 +88,14 @@ impl Duel {
         let [a, b] = &mut self.fighters;
         let overlap = BODY_WIDTH - (a.x - b.x).abs();
         if overlap > 0 && (a.y - b.y).abs() < BODY_HEIGHT {
-            let push = (overlap + 1) / 2 * if a.x == b.x { a.facing } else { (b.x - a.x).signum() };
+            let towards_b = if a.x == b.x { a.facing } else { (b.x - a.x).signum() };
+            let push = (overlap + 1) / 2 * towards_b;
             a.x -= push;
             b.x += push;
         }
-        self.fighters.iter_mut().for_each(|fighter| fighter.x = fighter.x.clamp(0, WIDTH));
+        for fighter in &mut self.fighters {
+            fighter.x = fighter.x.clamp(0, WIDTH);
+        }
     }
 
     /// Both are judged before either is hurt, so that neither side has the better of a tie.
@@ -91,7 +109,7 @@ impl Duel {
             }
             let way = striker.facing;
             // The striker is pushed back too, or one who is against the wall could never get out.
-            striker.vx = -way * 20;
+            striker.vx = -way * RECOIL;
             hurt(&mut self.fighters[1 - by], strike, way);
         }
     }
@@ -100,15 +118,17 @@ impl Duel {
         match self.phase {
             Phase::Ready => {
                 self.phase = Phase::Fighting;
-                self.frames_left = 45 * FRAMES_A_SECOND;
+                self.frames_left = ROUND_FRAMES;
             }
             Phase::Fighting => {
                 if let Some(winner) = self.leader() {
                     self.rounds_won[winner] += 1;
-                    self.matches_won[winner] += u32::from(self.rounds_won[winner] == ROUNDS_TO_WIN);
+                    if self.rounds_won[winner] == ROUNDS_TO_WIN {
+                        self.matches_won[winner] += 1;
+                    }
                 }
                 self.phase = Phase::RoundOver;
-                self.frames_left = 2 * FRAMES_A_SECOND;
+                self.frames_left = ROUND_OVER_FRAMES;
             }
             Phase::RoundOver => {
                 let rounds_won = if self.rounds_won.contains(&ROUNDS_TO_WIN) { [0; 2] } else { self.rounds_won };
@@ -120,11 +140,12 @@ impl Duel {
 
 fn lands(striker: &Fighter, target: &Fighter) -> Option<Strike> {
     let strike = striker.live_strike()?;
-    let is_in_reach = (0..=strike.data().reach).contains(&((target.x - striker.x) * striker.facing));
+    let ahead = (target.x - striker.x) * striker.facing;
+    let is_in_reach = (0..=strike.data().reach).contains(&ahead);
     let is_level = match strike {
         Strike::Jab => true,
-        Strike::Kick => target.y < 60,
-        Strike::Dive => (-100..=320).contains(&(striker.y - target.y)),
+        Strike::Kick => target.y < KICK_HEIGHT,
+        Strike::Dive => DIVE_HEIGHTS.contains(&(striker.y - target.y)),
     };
     (is_in_reach && is_level).then_some(strike)
 }
@@ -133,7 +154,10 @@ fn hurt(target: &mut Fighter, strike: Strike, way: i32) {
     let is_guarding = matches!(target.action, Action::Blocking | Action::Reeling { was_blocked: true, .. });
     let was_blocked = is_guarding && strike != Strike::Dive;
     let damage = strike.data().damage;
-    target.health = target.health.saturating_sub(if was_blocked { damage / 7 } else { damage });
-    target.action = Action::Reeling { frames_left: if was_blocked { 6 } else { 16 }, was_blocked };
-    target.vx = way * if was_blocked || target.y > 0 { 10 } else { 45 };
+    let damage = if was_blocked { damage / BLOCKED_SHARE } else { damage };
+    let frames_left = if was_blocked { BLOCKED_REELING_FRAMES } else { REELING_FRAMES };
+    let knockback = if was_blocked || target.y > 0 { SOFT_KNOCKBACK } else { KNOCKBACK };
+    target.health = target.health.saturating_sub(damage);
+    target.action = Action::Reeling { frames_left, was_blocked };
+    target.vx = way * knockback;
 }

@@ -29,20 +29,24 @@ impl Widget for Scene<'_> {
         self.banner().centered().render(row(2), buffer);
         Line::styled("▔".repeat(COLUMNS.into()), theme::FAINT).render(row(ROWS - 1), buffer);
         for (side, fighter) in self.duel.fighters.iter().enumerate() {
-            let is_hurt = matches!(fighter.action, Action::Reeling { was_blocked: false, .. });
-            let style = Style::new().fg(if is_hurt { theme::RED } else { COLOURS[side] }).bold();
-            let (x, feet) =
-                (i32::from(whole.x) + 2 + (fighter.x + 50) / 100, i32::from(ROWS) - 2 - (fighter.y + 50) / 100);
-            for (up, line) in (0..).zip(sprite(fighter).into_iter().rev()) {
-                for (right, mark) in (-2..).zip(line.chars()).filter(|&(_, mark)| mark != ' ') {
-                    let at =
-                        Position::new((x + right * fighter.facing) as u16, (i32::from(whole.y) + feet - up) as u16);
-                    // The heads differ, so that the two can be told apart without colour.
-                    let mark = if mark == 'o' { ['O', '@'][side] } else { facing(mark, fighter.facing) };
-                    if whole.intersection(area).contains(at) {
-                        buffer[at].set_char(mark).set_style(style);
-                    }
-                }
+            draw_fighter(buffer, whole, area, side, fighter);
+        }
+    }
+}
+
+/// `whole` is where the scene would be if it fitted, and only what lies in `area` is drawn.
+fn draw_fighter(buffer: &mut Buffer, whole: Rect, area: Rect, side: usize, fighter: &Fighter) {
+    let is_hurt = matches!(fighter.action, Action::Reeling { was_blocked: false, .. });
+    let style = Style::new().fg(if is_hurt { theme::RED } else { COLOURS[side] }).bold();
+    let middle = i32::from(whole.x) + 2 + (fighter.x + 50) / 100;
+    let feet = i32::from(whole.y) + i32::from(ROWS) - 2 - (fighter.y + 50) / 100;
+    for (up, line) in (0..).zip(sprite(fighter).into_iter().rev()) {
+        for (right, mark) in (-2..).zip(line.chars()).filter(|&(_, mark)| mark != ' ') {
+            let at = Position::new((middle + right * fighter.facing) as u16, (feet - up) as u16);
+            // The heads differ, so that the two can be told apart without colour.
+            let mark = if mark == 'o' { ['O', '@'][side] } else { facing(mark, fighter.facing) };
+            if whole.intersection(area).contains(at) {
+                buffer[at].set_char(mark).set_style(style);
             }
         }
     }
@@ -53,7 +57,8 @@ impl Scene<'_> {
         let Duel { fighters, rounds_won, phase, frames_left, .. } = *self.duel;
         let [mut left, right] = [0, 1].map(|side| {
             // Any hit shows, and so does any health that is left.
-            let (health, full) = (usize::from(fighters[side].health), usize::from(FULL_HEALTH));
+            let health = usize::from(fighters[side].health);
+            let full = usize::from(FULL_HEALTH);
             let cells = (health * BAR_CELLS / full).max(health.min(1));
             let rounds = (0..ROUNDS_TO_WIN).map(|round| if round < rounds_won[side] { '●' } else { '○' });
             vec![
@@ -95,7 +100,9 @@ fn sprite(fighter: &Fighter) -> [&'static str; 3] {
         };
     };
     let data = strike.data();
-    match (strike, frame < data.startup, frame < data.startup + data.active + 3) {
+    let is_winding_up = frame < data.startup;
+    let is_stretched_out = frame < data.startup + data.active + 3;
+    match (strike, is_winding_up, is_stretched_out) {
         (Strike::Jab, true, _) => ["  o", " <|-", " / \\"],
         (Strike::Jab, _, true) => ["  o", " /|---•", " / \\"],
         (Strike::Jab, ..) => ["  o", " /|-", " / \\"],

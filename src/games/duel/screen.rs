@@ -54,7 +54,9 @@ impl Screen<DuelClient> for DuelScreen {
             ui::Input::Press(KeyCode::Char('c')) => self.is_clock_fast = !self.is_clock_fast,
             ui::Input::Press(KeyCode::Char('t')) => self.is_sync_off = !self.is_sync_off,
             ui::Input::Press(key) => {
-                meaning(key).into_iter().for_each(|it| client.controls.press(it, self.has_releases))
+                if let Some(action) = meaning(key) {
+                    client.controls.press(action, self.has_releases);
+                }
             }
             ui::Input::Release(key) if stance(key).is_some() => {
                 client.controls.hold(self.held.latest(stance).unwrap_or_default());
@@ -81,7 +83,8 @@ impl Screen<DuelClient> for DuelScreen {
         let heights = [Constraint::Length(scene::ROWS + 1), Constraint::Length(4), Constraint::Fill(1)];
         let [scenes, figures, notes] = Layout::vertical(heights).areas(area);
         let halves = |area| Layout::horizontal([Constraint::Fill(1); 2]).spacing(2).areas(area);
-        let ([yours, theirs], [strip, table]) = (halves(scenes), halves(figures));
+        let [yours, theirs] = halves(scenes);
+        let [strip, table] = halves(figures);
 
         let head = if bout.side == Side::Left { 'O' } else { '@' };
         draw_scene(frame, yours, &format!("your screen: you are {head}"), bout, bout.rollback.state());
@@ -125,7 +128,8 @@ fn draw_scene(frame: &mut Frame, area: Rect, title: &str, bout: &Bout, duel: &Du
 
 fn strip_lines(client: &DuelClient, bout: &Bout, width: usize) -> [Line<'static>; 3] {
     let confirmed = Span::styled("=", theme::GREEN);
-    let (guessed, replayed) = (Span::styled("?", theme::YELLOW), Span::styled("R", theme::PROBLEM));
+    let guessed = Span::styled("?", theme::YELLOW);
+    let replayed = Span::styled("R", theme::PROBLEM);
     let marks = (0..width).rev().map(|age| match client.meter.replayed.get(age) {
         None => Span::raw(" "),
         Some(true) => replayed.clone(),
@@ -151,8 +155,8 @@ fn table_lines(client: &DuelClient) -> Vec<Line<'static>> {
     let rows = Mode::ALL.into_iter().zip(client.meter.by_mode).map(|(mode, costs)| {
         let (mark, style) =
             if mode == client.mode { ('●', Style::new().fg(theme::GREEN)) } else { ('○', theme::FAINT) };
-        let (delay, frozen) =
-            (costs.felt_delay().as_millis(), f64::from(costs.frozen) / f64::from(costs.ticks) * 100.0);
+        let delay = costs.felt_delay().as_millis();
+        let frozen = f64::from(costs.frozen) / f64::from(costs.ticks) * 100.0;
         let figures = format!("{delay:>6} ms {frozen:>6.1}% {:>9.1}", costs.mean_rollback());
         let key = (mode as usize + 1).to_string().bold();
         let figures = Span::raw(if costs.ticks > 0 { figures } else { String::new() });

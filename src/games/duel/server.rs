@@ -26,7 +26,8 @@ impl Matchmaker {
         while let Some(event) = server.next_event() {
             match event {
                 Event::Hello(guest) => {
-                    let (name, id) = (guest.name.clone(), server.admit(guest));
+                    let name = guest.name.clone();
+                    let id = server.admit(guest);
                     self.players.insert(id, Duellist { name, bout: None, opponent: None });
                     self.find_opponent(id, server);
                 }
@@ -60,9 +61,11 @@ impl Matchmaker {
 
     fn find_opponent(&mut self, id: PlayerId, server: &mut Server<Duelling>) {
         let Some(place) = self.waiting.iter().position(|&other| self.players[&id].opponent != Some(other)) else {
-            return self.waiting.push(id);
+            self.waiting.push(id);
+            return;
         };
-        let (first, bout) = (self.waiting.remove(place), BoutNumber(self.last_bout.0.wrapping_add(1)));
+        let first = self.waiting.remove(place);
+        let bout = BoutNumber(self.last_bout.0.wrapping_add(1));
         self.last_bout = bout;
         for (player, side, opponent) in [(first, Side::Left, id), (id, Side::Right, first)] {
             server.send(player, &ToClient::Paired { bout, side, opponent: self.players[&opponent].name.clone() });
@@ -75,7 +78,9 @@ impl Matchmaker {
     /// Tells the opponent of `id`, who then waits for another.
     fn end_bout(&mut self, id: PlayerId, reason: String, server: &mut Server<Duelling>) {
         let duellist = self.duellist(id);
-        if let (Some(_), Some(opponent)) = (duellist.bout.take(), duellist.opponent) {
+        let was_in_bout = duellist.bout.is_some();
+        duellist.bout = None;
+        if was_in_bout && let Some(opponent) = duellist.opponent {
             self.duellist(opponent).bout = None;
             server.send(opponent, &ToClient::Unpaired(reason));
             self.find_opponent(opponent, server);
