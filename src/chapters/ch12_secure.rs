@@ -47,17 +47,19 @@ fn play(mut run: Run, summary: &mut Summary) -> anyhow::Result<Exit> {
         let wiretap = Wiretap::new(run.transport, note);
         let result = app::play(SecureChapter { run: run.clone(), wiretap: wiretap.clone() }, &run, summary);
         let wiretap = wiretap.lock().unwrap();
-        note = match result {
-            _ if !can_restart(&run) || signals::stop_requested() => return result,
-            _ if wiretap.wants_switch => {
-                run.code = run.code.is_none().then(Code::random);
-                format!("Security is {} now. Try the same again.", if run.code.is_some() { "on" } else { "off" })
-            }
-            Err(_) if wiretap.has_attacked => {
-                format!("This is a new connection. Of the last, the server's log says: {}.", why_the_server_lost_you())
-            }
-            _ => return result,
-        };
+        if !can_restart(&run) || signals::stop_requested() {
+            return result;
+        }
+        if wiretap.wants_switch {
+            run.code = if run.code.is_some() { None } else { Some(Code::random()) };
+            let setting = if run.code.is_some() { "on" } else { "off" };
+            note = format!("Security is {setting} now. Try the same again.");
+        } else if result.is_err() && wiretap.has_attacked {
+            let why = why_the_server_lost_you();
+            note = format!("This is a new connection. Of the last, the server's log says: {why}.");
+        } else {
+            return result;
+        }
     }
 }
 

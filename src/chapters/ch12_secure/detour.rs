@@ -19,10 +19,15 @@ pub fn open(transport: TransportKind, server: SocketAddr, wiretap: &SharedWireta
     if transport == TransportKind::Tcp {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = listener.local_addr();
-        thread::spawn(move || carry_stream(listener.accept()?.0, TcpStream::connect(server)?, wiretap));
+        thread::spawn(move || {
+            let (front, _) = listener.accept()?;
+            let back = TcpStream::connect(server)?;
+            carry_stream(front, back, wiretap)
+        });
         return address;
     }
-    let (front, back) = (UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?, UdpSocket::bind(socket::client_address(server))?);
+    let front = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let back = UdpSocket::bind(socket::client_address(server))?;
     back.connect(server)?;
     let address = front.local_addr();
     thread::spawn(move || carry_datagrams(front, back, wiretap));
@@ -32,10 +37,14 @@ pub fn open(transport: TransportKind, server: SocketAddr, wiretap: &SharedWireta
 fn carry_stream(front: TcpStream, back: TcpStream, wiretap: Weak<Mutex<Wiretap>>) -> io::Result<()> {
     log_forward(front.peer_addr()?, back.local_addr()?, TransportKind::Tcp);
     let pump = |direction, mut from: &TcpStream, mut to: &TcpStream| {
-        let (mut buffer, _) = ([0; 4096], to.set_nodelay(true));
-        while let (Ok(count @ 1..), Some(wiretap)) = (from.read(&mut buffer), wiretap.upgrade()) {
+        let _ = to.set_nodelay(true);
+        let mut buffer = [0; 4096];
+        while let Ok(count @ 1..) = from.read(&mut buffer)
+            && let Some(wiretap) = wiretap.upgrade()
+        {
             let outcome = wiretap.lock().unwrap().on_packet(direction, &buffer[..count]);
-            if to.write_all(&outcome.packets.concat()).is_err() || outcome.ends_stream {
+            let written = to.write_all(&outcome.packets.concat());
+            if written.is_err() || outcome.ends_stream {
                 break;
             }
         }
@@ -53,11 +62,16 @@ fn carry_datagrams(front: UdpSocket, back: UdpSocket, wiretap: Weak<Mutex<Wireta
     front.connect(client)?;
     log_forward(client, back.local_addr()?, TransportKind::Udp);
     let pump = |direction, from: &UdpSocket, to: &UdpSocket| {
-        let (mut buffer, _) = ([0; 2048], from.set_read_timeout(Some(LOOK_UP_EVERY)));
-        while let (received, Some(wiretap)) = (from.recv(&mut buffer), wiretap.upgrade()) {
+        let _ = from.set_read_timeout(Some(LOOK_UP_EVERY));
+        let mut buffer = [0; 2048];
+        loop {
+            let received = from.recv(&mut buffer);
+            let Some(wiretap) = wiretap.upgrade() else { break };
             let Ok(count) = received else { continue };
             let outcome = wiretap.lock().unwrap().on_packet(direction, &buffer[..count]);
-            outcome.packets.iter().for_each(|packet| drop(to.send(packet)));
+            for packet in &outcome.packets {
+                let _ = to.send(packet);
+            }
         }
     };
     thread::scope(|scope| {

@@ -19,6 +19,13 @@ use crate::multiplayer::{Ending, TransportKind, earliest};
 use crate::sys::Reactor;
 
 const KEYS: &str = "F1 F2 routers  F3 forget  F4 down";
+/// In the model's time.
+const SHORTEST_WAIT: Duration = Duration::from_millis(1);
+/// The most real time that one turn makes up for.
+const MAX_CATCH_UP: Duration = Duration::from_secs(5);
+/// The opening is when there is most to see, and a new line of the story counts as news for this long.
+const OPENING: Duration = Duration::from_secs(2);
+const NEWS_LASTS: Duration = Duration::from_millis(60);
 
 pub fn parse_routers(text: &str) -> Result<[RouterKind; 2], String> {
     let (anns, yours) =
@@ -36,49 +43,63 @@ struct Solo<'a> {
 
 pub fn play(run: &Run, routers: [RouterKind; 2], summary: &mut Summary) -> anyhow::Result<Exit> {
     ensure!(run.transport == TransportKind::Udp, Misuse("holes are punched over UDP alone".to_owned()));
-    let (mut solo, mut reactor) = (Solo::new(run, routers)?, Reactor::new()?);
+    let mut solo = Solo::new(run, routers)?;
+    let mut reactor = Reactor::new()?;
     let route = Route::straight_to(solo.model.vias[1].rendezvous);
     let style = ScreenStyle { text_field: true, ..ScreenStyle::default() };
     let mut console = Console::open(run, &route, style, reactor.waker.clone())?;
     console.report("a model: the real protocol on simulated routers and a simulated network");
-    let (mut now, mut is_input_over) = (Instant::now(), false);
+    let mut now = Instant::now();
+    let mut is_input_over = false;
     let exit = loop {
-        while let Some(action) =
-            console.next_action(solo.model.you().is_playing() && solo.model.you_mut().net.has_room())
-        {
+        while let Some(action) = console.next_action(solo.can_take_line()) {
             match action {
-                Action::Line(line) => solo.line(&line).unwrap_or_else(|reason| console.refuse(line, reason)),
+                Action::Line(line) => {
+                    if let Err(reason) = solo.line(&line) {
+                        console.refuse(line, reason);
+                    }
+                }
                 Action::Input(Input::Press(KeyCode::F(key))) => solo.press(key)?,
                 Action::Input(_) => {}
                 Action::EndOfInput => is_input_over = true,
             }
         }
         solo.report(&mut console);
-        let (you, slowed) = (solo.model.you(), solo.slowed());
+        let you = solo.model.you();
+        let slowed = solo.slowed();
         console.draw(
             KEYS,
             || you.net.stats(),
             |frame, area| screen::draw(frame, area, &solo.model, &solo.story, slowed),
         );
-        let is_done =
-            (is_input_over && solo.is_settled() && !you.client.is_busy()) || (you.net.is_gone() && !run.has_screen);
+        let has_said_all = is_input_over && solo.is_settled() && !you.client.is_busy();
+        let is_cut_off = you.net.is_gone() && !run.has_screen;
+        let is_done = has_said_all || is_cut_off;
         if let Some(exit) = console.exit(now).or(is_done.then_some(Exit::Quit)) {
             break exit;
         }
-        let due = solo.model.next_event_in().map(|time| now + time.max(Duration::from_millis(1)) * slowed);
-        let before = std::mem::replace(&mut now, reactor.wait(earliest([due, console.next_deadline()]))?);
-        solo.model.run_for((now - before).min(Duration::from_secs(5)) / slowed)?;
+        let due = solo.model.next_event_in().map(|time| now + time.max(SHORTEST_WAIT) * slowed);
+        let before = now;
+        now = reactor.wait(earliest([due, console.next_deadline()]))?;
+        solo.model.run_for((now - before).min(MAX_CATCH_UP) / slowed)?;
     };
-    solo.sum_up(summary).map(|()| exit)
+    solo.sum_up(summary)?;
+    Ok(exit)
 }
 
 impl<'a> Solo<'a> {
     fn new(run: &'a Run, routers: [RouterKind; 2]) -> std::io::Result<Self> {
         log::info!(target: "run", host:% = routers[0], guest:% = routers[1]; "routers");
         let model = Neighbourhood::new(&routers, LinkSpec::default(), run.seed, run.name.clone(), run.options.bot)?;
-        run.link.iter().for_each(|(link, _)| model.sim.follow(link));
+        if let Some((link, _)) = &run.link {
+            model.sim.follow(link);
+        }
         model.sim.take_passages();
         Ok(Self { run, routers, model, story: Story::default(), has_said_connected: false })
+    }
+
+    fn can_take_line(&mut self) -> bool {
+        self.model.you().is_playing() && self.model.you_mut().net.has_room()
     }
 
     fn is_settled(&self) -> bool {
@@ -87,13 +108,22 @@ impl<'a> Solo<'a> {
 
     /// A trip of 50 ms takes a second while there are new things to see, and probes that keep failing go by faster.
     fn slowed(&self) -> u32 {
-        let since_news = self.model.sim.elapsed() - self.story.lines.last().map_or(Duration::ZERO, |line| line.0);
-        match since_news.as_millis() {
-            _ if !self.run.has_screen => 1,
-            ..60 if self.model.sim.elapsed() < Duration::from_secs(2) => 20,
-            _ if self.is_settled() => 1,
-            _ => 3,
+        let elapsed = self.model.sim.elapsed();
+        let since_news = elapsed - self.story.lines.last().map_or(Duration::ZERO, |line| line.first_at);
+        if !self.run.has_screen {
+            1
+        } else if since_news < NEWS_LASTS && elapsed < OPENING {
+            20
+        } else if self.is_settled() {
+            1
+        } else {
+            3
         }
+    }
+
+    fn restart(&mut self, routers: [RouterKind; 2]) -> std::io::Result<()> {
+        *self = Self::new(self.run, routers)?;
+        Ok(())
     }
 
     fn press(&mut self, key: u8) -> std::io::Result<()> {
@@ -101,7 +131,7 @@ impl<'a> Solo<'a> {
             1 | 2 => {
                 let kind = &mut self.routers[usize::from(key) - 1];
                 *kind = RouterKind::ALL[(*kind as usize + 1) % RouterKind::ALL.len()];
-                *self = Self::new(self.run, self.routers)?;
+                self.restart(self.routers)?;
             }
             3 => {
                 self.model.sim.with_router(self.model.homes[1], |router| router.forget());
@@ -116,7 +146,7 @@ impl<'a> Solo<'a> {
 
     fn line(&mut self, line: &str) -> Result<(), String> {
         let outcome = match line.trim().split_once(' ').unwrap_or((line.trim(), "")) {
-            ("/routers", routers) => Self::new(self.run, parse_routers(routers)?).map(|new| *self = new),
+            ("/routers", routers) => self.restart(parse_routers(routers)?),
             ("/forget", "") => self.press(3),
             ("/down", "") => self.press(4),
             _ if !self.model.you().is_playing() => return Err("not connected".to_owned()),
@@ -131,13 +161,16 @@ impl<'a> Solo<'a> {
     fn report(&mut self, console: &mut Console) {
         let mut news = self.story.follow(&self.model);
         news.extend(self.model.vias[1].take_news());
-        if self.model.you().was_admitted && !std::mem::replace(&mut self.has_said_connected, true) {
+        if self.model.you().was_admitted && !self.has_said_connected {
+            self.has_said_connected = true;
             news.push(format!("connected to Ann as {} over udp", self.run.name));
         }
         if !self.model.you().client.reports.is_empty() {
             news.append(&mut self.model.you_mut().client.reports);
         }
-        news.iter().for_each(|line| console.report(printable(line)));
+        for line in &news {
+            console.report(printable(line));
+        }
         console.redraw();
     }
 

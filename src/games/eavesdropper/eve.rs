@@ -6,12 +6,25 @@ use crate::link::Direction;
 use crate::transport::TransportKind::{self, Tcp, Udp};
 
 const SAY: &[u8] = br#"{"type":"say","text":""#;
+const SAY_END: &[u8] = br#""}"#;
+const HELLO: &[u8] = br#"{"chapter":"#;
+
+// A datagram's first byte.
 const CHALLENGE: u8 = 2;
 const GOODBYE: u8 = 5;
-const DATA: u8 = 128;
+pub(super) const DATA: u8 = 128;
 const SEALED: u8 = 64;
-const HAS_RELIABLE: u8 = 4;
+pub(super) const HAS_RELIABLE: u8 = 4;
 const HAS_DELIVERED: u8 = 8;
+
+/// Sizes in bytes: the shortest header of a data packet, a handshake's secret, and a sealed packet's tag.
+const DATA_HEADER: usize = 14;
+const SECRET: usize = 8;
+const TAG: usize = 16;
+/// In the head of a chunk, above its length.
+const UNRELIABLE: u16 = 1 << 14;
+/// The bit in which a capital differs from its small letter.
+const CASE_BIT: u8 = 0x20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attack {
@@ -47,30 +60,48 @@ impl Eve {
 
     /// Takes a datagram, or one read of a stream.
     pub fn on_packet(&mut self, direction: Direction, packet: &[u8]) -> Outcome {
-        self.can_read |= find(packet, br#"{"chapter":"#).is_some();
-        if let (Udp, [CHALLENGE, ..], Some(secret)) = (self.transport, packet, packet.last_chunk::<8>()) {
-            self.secret = secret.to_vec();
-        }
+        self.learn_from(packet);
         let mut outcome = Outcome { packets: vec![packet.to_vec()], ..Outcome::default() };
-        let is_data = self.transport == Tcp || (packet.len() >= 14 && packet[0] >= DATA);
+        let is_data = self.transport == Tcp || (packet.len() >= DATA_HEADER && packet[0] >= DATA);
         if direction == Direction::Down || !is_data {
             return outcome;
         }
         if let Some(message) = self.stolen.take() {
             smuggle(&message, &mut outcome.packets[0]);
         }
-        let is_message = match self.transport {
-            _ if self.can_read => find(packet, SAY).is_some(),
+        let Some(attack) = self.armed else { return outcome };
+        if attack != Attack::Goodbye && !self.may_hold_message(packet) {
+            return outcome;
+        }
+        self.armed = None;
+        let did = match attack {
+            Attack::Alter => alter(&mut outcome.packets[0]),
+            Attack::Replay => self.replay(packet, &mut outcome),
+            Attack::Goodbye => self.forge_goodbye(packet, &mut outcome),
+        };
+        outcome.did = Some(did);
+        outcome
+    }
+
+    fn learn_from(&mut self, packet: &[u8]) {
+        if find(packet, HELLO).is_some() {
+            self.can_read = true;
+        }
+        let is_challenge = self.transport == Udp && packet.first() == Some(&CHALLENGE);
+        if is_challenge && let Some(secret) = packet.last_chunk::<SECRET>() {
+            self.secret = secret.to_vec();
+        }
+    }
+
+    /// Where she cannot read, she has to guess.
+    fn may_hold_message(&self, packet: &[u8]) -> bool {
+        if self.can_read {
+            return find(packet, SAY).is_some();
+        }
+        match self.transport {
             Udp => packet[0] & HAS_RELIABLE != 0,
             Tcp => true,
-        };
-        outcome.did = match self.armed.take_if(|attack| is_message || *attack == Attack::Goodbye) {
-            Some(Attack::Alter) => Some(alter(&mut outcome.packets[0])),
-            Some(Attack::Replay) => Some(self.replay(packet, &mut outcome)),
-            Some(Attack::Goodbye) => Some(self.forge_goodbye(packet, &mut outcome)),
-            None => None,
-        };
-        outcome
+        }
     }
 
     fn replay(&mut self, packet: &[u8], outcome: &mut Outcome) -> &'static str {
@@ -79,8 +110,10 @@ impl Eve {
             return "sent those bytes twice";
         }
         // Even the plain transport drops that copy, by its number. So the message also rides in your next packet.
-        let message = &packet[find(packet, SAY).unwrap_or(header_length(packet).min(packet.len()))..];
-        self.stolen = Some(message[..find(message, br#""}"#).map_or(message.len(), |end| end + 2)].to_vec());
+        let start = find(packet, SAY).unwrap_or(body_start(packet));
+        let rest = &packet[start..];
+        let length = find(rest, SAY_END).map_or(rest.len(), |at| at + SAY_END.len());
+        self.stolen = Some(rest[..length].to_vec());
         "sent that packet twice, and put its message into your next one too"
     }
 
@@ -92,7 +125,9 @@ impl Eve {
         let session = &packet[1..5];
         outcome.packets.push([&[GOODBYE], session, &self.secret].concat());
         if !self.can_read {
-            outcome.packets.push([&[GOODBYE + SEALED], session, &[0, 0, 0, 99], &self.secret, &[0; 16]].concat());
+            let number = [0, 0, 0, 99];
+            let tag = [0; TAG];
+            outcome.packets.push([&[GOODBYE + SEALED], session, &number, &self.secret, &tag].concat());
         }
         "sent a goodbye in your name, with the secret from the handshake"
     }
@@ -101,7 +136,8 @@ impl Eve {
 fn alter(packet: &mut [u8]) -> &'static str {
     let Some(start) = find(packet, SAY).map(|at| at + SAY.len()) else {
         // She cannot see the text, but knows where it must be. With this cipher a flipped bit flips that very bit.
-        packet[packet.len().saturating_sub(16 + 3)] ^= 0x20;
+        let last_letter = packet.len().saturating_sub(TAG + SAY_END.len() + 1);
+        packet[last_letter] ^= CASE_BIT;
         return "flipped one bit where your last letter must be";
     };
     for byte in packet[start..].iter_mut().take_while(|byte| !br#""\"#.contains(byte)) {
@@ -112,12 +148,17 @@ fn alter(packet: &mut [u8]) -> &'static str {
 
 /// Adds `message` to a data packet, as an unreliable chunk.
 fn smuggle(message: &[u8], packet: &mut Vec<u8>) {
-    let (head, at) = (1 << 14 | message.len() as u16, header_length(packet).min(packet.len()));
-    packet.splice(at..at, [&head.to_be_bytes(), &[0, 1][..], message].concat());
+    let head = UNRELIABLE | message.len() as u16;
+    let number: u16 = 1;
+    let chunk = [&head.to_be_bytes(), &number.to_be_bytes(), message].concat();
+    let at = body_start(packet);
+    packet.splice(at..at, chunk);
 }
 
-fn header_length(packet: &[u8]) -> usize {
-    14 + 2 * (packet[0] & (HAS_RELIABLE | HAS_DELIVERED)).count_ones() as usize
+/// Each of two flags adds two bytes to the header.
+fn body_start(packet: &[u8]) -> usize {
+    let flags = (packet[0] & (HAS_RELIABLE | HAS_DELIVERED)).count_ones() as usize;
+    (DATA_HEADER + 2 * flags).min(packet.len())
 }
 
 pub fn find(bytes: &[u8], wanted: &[u8]) -> Option<usize> {

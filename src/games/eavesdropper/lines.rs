@@ -20,7 +20,9 @@ impl GameClient for TappedClient {
     type Protocol = Chat;
 
     fn turn(&mut self, net: &mut Client<Chat>, _: Instant) -> Option<Instant> {
-        self.wiretap.iter().for_each(|wiretap| self.chat.reports.append(&mut wiretap.lock().unwrap().untold));
+        if let Some(wiretap) = &self.wiretap {
+            self.chat.reports.append(&mut wiretap.lock().unwrap().untold);
+        }
         self.chat.turn(net);
         None
     }

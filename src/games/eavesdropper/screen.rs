@@ -69,8 +69,10 @@ impl Screen<TappedClient> for EveScreen {
             frame.render_widget(bytes_line(sighting, row.width.into()), row);
         }
         self.read_log();
-        let words =
-            wiretap.note.clone() + if wiretap.has_attacked && !wiretap.is_armed() { &self.stopped_by } else { "" };
+        let mut words = wiretap.note.clone();
+        if wiretap.has_attacked && !wiretap.is_armed() {
+            words += &self.stopped_by;
+        }
         frame.render_widget(Paragraph::new(words).bold().wrap(Wrap { trim: true }), note);
         frame.render_widget(Line::styled("F1 /read    F2 /alter    F3 /replay    F4 /goodbye", theme::FAINT), menu);
     }

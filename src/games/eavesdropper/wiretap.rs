@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::eve::{Attack, Eve, Outcome, find};
+use super::eve::{Attack, DATA, Eve, HAS_RELIABLE, Outcome, find};
 use crate::link::Direction;
 use crate::multiplayer::text::printable;
 use crate::transport::TransportKind;
 
 const PACKETS_KEPT: usize = 64;
 const LINES_KEPT: usize = 3;
+/// Of each of those lines.
+const CHARACTERS_KEPT: usize = 40;
 
 /// Her thread and yours both have it.
 pub type SharedWiretap = Arc<Mutex<Wiretap>>;
@@ -37,29 +39,29 @@ pub struct Wiretap {
 
 impl Wiretap {
     pub fn new(transport: TransportKind, note: String) -> SharedWiretap {
-        let (eve, (seen, overheard, untold)) = (Eve::new(transport), Default::default());
-        let (packets, has_attacked, wants_switch) = Default::default();
-        Arc::new(Self { eve, transport, seen, packets, overheard, note, untold, has_attacked, wants_switch }.into())
+        Arc::new(Mutex::new(Self {
+            eve: Eve::new(transport),
+            transport,
+            seen: VecDeque::new(),
+            packets: 0,
+            overheard: VecDeque::new(),
+            note,
+            untold: Vec::new(),
+            has_attacked: false,
+            wants_switch: false,
+        }))
     }
 
     pub fn on_packet(&mut self, direction: Direction, packet: &[u8]) -> Outcome {
         let outcome = self.eve.on_packet(direction, packet);
         self.packets += 1;
-        let is_routine = match (self.transport, packet) {
-            (TransportKind::Udp, &[kind, ..]) => kind >= 128 && kind & 4 == 0,
-            _ => find(packet, br#"ng","number":"#).is_some(),
-        };
-        for (index, bytes) in outcome.packets.iter().enumerate() {
-            let is_forged = index > 0 || bytes != packet;
-            self.seen.extend((is_forged || !is_routine).then(|| Sighting {
-                direction,
-                bytes: bytes.clone(),
-                is_forged,
-            }));
+        self.note_sightings(direction, packet, &outcome);
+        if let Some(line) = overhear(packet)
+            && !self.overheard.contains(&line)
+        {
+            self.overheard.push_back(line);
+            keep_newest(&mut self.overheard, LINES_KEPT);
         }
-        self.seen.drain(..self.seen.len().saturating_sub(PACKETS_KEPT));
-        self.overheard.extend(overhear(packet).filter(|line| !self.overheard.contains(line)));
-        self.overheard.drain(..self.overheard.len().saturating_sub(LINES_KEPT));
         if let Some(did) = outcome.did {
             self.has_attacked = true;
             self.tell(did);
@@ -67,11 +69,28 @@ impl Wiretap {
         outcome
     }
 
+    fn note_sightings(&mut self, direction: Direction, packet: &[u8], outcome: &Outcome) {
+        let is_routine = match (self.transport, packet) {
+            (TransportKind::Udp, &[kind, ..]) => kind >= DATA && kind & HAS_RELIABLE == 0,
+            // The end of both `ping` and `pong`.
+            _ => find(packet, br#"ng","number":"#).is_some(),
+        };
+        for (index, bytes) in outcome.packets.iter().enumerate() {
+            let is_forged = index > 0 || bytes != packet;
+            if is_forged || !is_routine {
+                self.seen.push_back(Sighting { direction, bytes: bytes.clone(), is_forged });
+            }
+        }
+        keep_newest(&mut self.seen, PACKETS_KEPT);
+    }
+
     pub fn read(&mut self) {
-        self.tell(&match self.overheard.is_empty() {
-            true => format!("can read no message in {} packets, only their sizes and times", self.packets),
-            false => format!("has read {}", Vec::from_iter(self.overheard.iter().cloned()).join(", ")),
-        });
+        let did = if self.overheard.is_empty() {
+            format!("can read no message in {} packets, only their sizes and times", self.packets)
+        } else {
+            format!("has read {}", Vec::from_iter(self.overheard.iter().cloned()).join(", "))
+        };
+        self.tell(&did);
     }
 
     pub fn arm(&mut self, attack: Attack) {
@@ -95,10 +114,16 @@ impl Wiretap {
     }
 }
 
+fn keep_newest<T>(items: &mut VecDeque<T>, count: usize) {
+    while items.len() > count {
+        items.pop_front();
+    }
+}
+
 /// Who said what, if this has a line of the chat in it.
 fn overhear(packet: &[u8]) -> Option<String> {
     let json = &packet[find(packet, br#"{"type":"said""#)?..];
     let said: serde_json::Value = serde_json::Deserializer::from_slice(json).into_iter().next()?.ok()?;
     let line = format!("{}: {}", said["name"].as_str()?, said["text"].as_str()?);
-    Some(format!("“{}”", printable(&String::from_iter(line.chars().take(40)))))
+    Some(format!("“{}”", printable(&String::from_iter(line.chars().take(CHARACTERS_KEPT)))))
 }

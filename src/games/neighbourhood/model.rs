@@ -18,6 +18,8 @@ use crate::multiplayer::{ClientPool, Code, Name, Network, Server, TransportKind,
 use crate::sim::{Home, Sim};
 
 const SCROLLBACK: usize = 100;
+/// The clock moves a little in every step, as a real one would while the code ran.
+const SHORTEST_STEP: Duration = Duration::from_micros(10);
 
 type Pool = ClientPool<Chat, LocalPlayer<ChatClient>>;
 
@@ -39,11 +41,14 @@ pub struct Neighbourhood {
 impl Neighbourhood {
     /// With one router, both of you live behind it.
     pub fn new(routers: &[RouterKind], link: LinkSpec, seed: u64, name: Name, is_bot: bool) -> io::Result<Self> {
-        let (sim, code) = (Sim::new(link, seed), Code::random());
+        let sim = Sim::new(link, seed);
+        let code = Code::random();
         let homes = Vec::from_iter(routers.iter().map(|&kind| sim.add_home(kind)));
         let homes = [homes[0], homes[homes.len() - 1]];
-        let [anns, yours, rented] =
-            [homes[0], homes[1], sim.add_home(RouterKind::None)].map(|home| sim.add_machine(home));
+        let data_centre = sim.add_home(RouterKind::None);
+        let anns = sim.add_machine(homes[0]);
+        let yours = sim.add_machine(homes[1]);
+        let rented = sim.add_machine(data_centre);
 
         let mut rendezvous =
             RendezvousServer::listen(rented.sockets(), SocketAddr::from(([0; 4], RENDEZVOUS_PORT)), sim.now())?;
@@ -55,18 +60,18 @@ impl Neighbourhood {
         let guests = logged(&yours, End::Client).via(&vias[1]).build()?;
         let mut pools = [anns_own, guests].map(Pool::new);
 
-        let player = |pool: &Pool, address, name, is_bot: bool| {
-            let bot = is_bot.then(|| Box::new(ChatBot::new(seed + u64::from(address == rendezvous.address()))) as _);
-            LocalPlayer::new(
-                ChatClient::new(SCROLLBACK, TimeZone::UTC),
-                pool.connect(&[address], name, TransportKind::Udp),
-                bot,
-            )
+        let player = |pool: &Pool, address, name, bot_seed: Option<u64>| {
+            let bot = bot_seed.map(|seed| Box::new(ChatBot::new(seed)) as _);
+            let net = pool.connect(&[address], name, TransportKind::Udp);
+            LocalPlayer::new(ChatClient::new(SCROLLBACK, TimeZone::UTC), net, bot)
         };
-        let ann = player(&pools[0], server.address(), "Ann".parse().expect("a valid name"), true);
-        let awaited = Some(player(&pools[1], rendezvous.address(), name, is_bot));
+        let ann = player(&pools[0], server.address(), "Ann".parse().expect("a valid name"), Some(seed));
+        let awaited = Some(player(&pools[1], rendezvous.address(), name, is_bot.then(|| seed + 1)));
         pools[0].add(ann, sim.now());
-        let rendezvous = Some(Box::new(move |now| _ = rendezvous.turn(now)) as _);
+        let turn = move |now| {
+            rendezvous.turn(now);
+        };
+        let rendezvous = Some(Box::new(turn) as _);
         Ok(Self { sim, homes, vias, rendezvous, game: ChatServer::default(), server, pools, awaited })
     }
 
@@ -81,16 +86,16 @@ impl Neighbourhood {
     /// How long until anything next happens.
     pub fn next_event_in(&self) -> Option<Duration> {
         let ends = [self.sim.next_deadline(), self.server.next_deadline()];
-        Some(
-            earliest(self.pools.iter().map(Pool::next_deadline).chain(ends))?.saturating_duration_since(self.sim.now()),
-        )
+        let next = earliest(self.pools.iter().map(Pool::next_deadline).chain(ends))?;
+        Some(next.saturating_duration_since(self.sim.now()))
     }
 
     pub fn run_for(&mut self, time: Duration) -> io::Result<()> {
         let end = self.sim.elapsed() + time;
-        while let Some(left) = end.checked_sub(self.sim.elapsed()).filter(|left| !left.is_zero()) {
-            // The clock moves a little in every step, as a real one would while the code ran.
-            self.sim.advance(self.next_event_in().unwrap_or(left).max(Duration::from_micros(10)).min(left));
+        while self.sim.elapsed() < end {
+            let left = end - self.sim.elapsed();
+            let step = self.next_event_in().unwrap_or(left).max(SHORTEST_STEP);
+            self.sim.advance(step.min(left));
             self.turn()?;
         }
         Ok(())
@@ -100,14 +105,20 @@ impl Neighbourhood {
         let now = self.server.receive(None)?;
         self.game.turn(&mut self.server);
         self.server.flush();
-        self.rendezvous.iter_mut().for_each(|turn| turn(now));
-        if let Some(you) = self.awaited.take_if(|_| self.vias[0].standing() != Standing::Calling) {
+        if let Some(turn) = &mut self.rendezvous {
+            turn(now);
+        }
+        let is_room_open = self.vias[0].standing() != Standing::Calling;
+        if is_room_open && let Some(you) = self.awaited.take() {
             self.pools[1].add(you, now);
         }
         for (pool, is_anns) in self.pools.iter_mut().zip([true, false]) {
             pool.receive(None)?;
             pool.turn(|player, now| {
-                player.client.reports.retain(|_| !is_anns);
+                // Nobody prints Ann's, so they would pile up.
+                if is_anns {
+                    player.client.reports.clear();
+                }
                 player.turn(now)
             });
         }

@@ -31,25 +31,31 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Neighbourhood, story: &Story,
     frame.render_widget(Line::from(format!("      Ann {}", routers[0].public).bold()), parties);
     frame.render_widget(Line::from(format!("    {rendezvous}").bold()).centered(), parties);
     frame.render_widget(Line::from(format!("{} you", routers[1].public).bold()).right_aligned(), parties);
-    let shown = &story.lines[story.lines.len().saturating_sub(packets.height.into())..];
-    for (&(at, crossing, count), row) in shown.iter().zip(packets.rows()) {
-        let time = Span::styled(format!("{:>5.2} ", at.as_secs_f32()), theme::FAINT);
-        frame.render_widget(
-            Line::from_iter([time, arrow(crossing, count, usize::from(row.width).saturating_sub(6))]),
-            row,
-        );
-    }
-    let speed = if slowed > 1 { format!("a model, at 1/{slowed} speed") } else { "a model, in real time".to_owned() };
-    if model.you().net.ending().is_none() {
-        frame.render_widget(Line::styled(speed, theme::FAINT).right_aligned(), status);
-    }
-    let ending =
-        model.you().net.ending().map(|ending| Line::styled(format!("{ending}; F1 starts again"), theme::PROBLEM));
-    frame.render_widget(ending.unwrap_or_else(|| via::line(&model.vias[1]).bold()), status);
+    draw_story(frame, packets, story);
+    draw_status(frame, status, model, slowed);
     for (entry, row) in model.you().client.history.iter().rev().zip(talk.rows().rev()) {
         let who = entry.speaker.as_ref().map_or("*".to_owned(), |who| format!("{}:", who.name));
         frame.render_widget(Line::raw(format!("{who} {}", entry.text)), row);
     }
+}
+
+fn draw_story(frame: &mut Frame, area: Rect, story: &Story) {
+    let shown = &story.lines[story.lines.len().saturating_sub(area.height.into())..];
+    for (line, row) in shown.iter().zip(area.rows()) {
+        let time = Span::styled(format!("{:>5.2} ", line.first_at.as_secs_f32()), theme::FAINT);
+        let arrow = arrow(line.crossing, line.count, usize::from(row.width).saturating_sub(6));
+        frame.render_widget(Line::from_iter([time, arrow]), row);
+    }
+}
+
+fn draw_status(frame: &mut Frame, area: Rect, model: &Neighbourhood, slowed: u32) {
+    if let Some(ending) = model.you().net.ending() {
+        frame.render_widget(Line::styled(format!("{ending}; F1 starts again"), theme::PROBLEM), area);
+        return;
+    }
+    let speed = if slowed > 1 { format!("a model, at 1/{slowed} speed") } else { "a model, in real time".to_owned() };
+    frame.render_widget(Line::styled(speed, theme::FAINT).right_aligned(), area);
+    frame.render_widget(via::line(&model.vias[1]).bold(), area);
 }
 
 /// The newest mappings, each with whom it has sent to. Only the last number of an address is shown.
@@ -73,23 +79,23 @@ fn table_lines(router: &Router, model: &Neighbourhood, rows: usize) -> Vec<Line<
 
 fn arrow(Crossing { from, to, what, fate }: Crossing, count: u32, width: usize) -> Span<'static> {
     let column = |party: Party| party as usize * width / 2;
-    let (start, length) = (column(from).min(column(to)), column(from).abs_diff(column(to)));
+    let start = column(from).min(column(to));
+    let length = column(from).abs_diff(column(to));
     let mut words = format!(" {what} ");
-    words += &if count > 1 { format!("×{count} ") } else { String::new() };
-    words += &fate.map_or_else(|why| format!("[{why}] "), |()| String::new());
-    let (shaft, head) =
-        (format!("{words:─^0$}", length.saturating_sub(1)), |head| if fate.is_ok() { head } else { 'X' });
+    if count > 1 {
+        words += &format!("×{count} ");
+    }
+    if let Err(why) = fate {
+        words += &format!("[{why}] ");
+    }
+    let shaft = format!("{words:─^0$}", length.saturating_sub(1));
+    let head = |head| if fate.is_ok() { head } else { 'X' };
     let arrow = if from < to { format!("{shaft}{}", head('>')) } else { format!("{}{shaft}", head('<')) };
     let is_direct = from != Party::Rendezvous && to != Party::Rendezvous;
     let style = match fate {
         Err(_) => theme::PROBLEM,
-        Ok(()) => {
-            if is_direct {
-                Style::new().fg(theme::GREEN)
-            } else {
-                Style::new()
-            }
-        }
+        Ok(()) if is_direct => Style::new().fg(theme::GREEN),
+        Ok(()) => Style::new(),
     };
     Span::styled(" ".repeat(start) + &arrow, style)
 }

@@ -25,10 +25,17 @@ pub struct Crossing {
     pub fate: Result<(), TurnedAway>,
 }
 
+pub struct StoryLine {
+    pub crossing: Crossing,
+    pub first_at: Duration,
+    /// How often it has happened.
+    pub count: u32,
+}
+
 #[derive(Default)]
 pub struct Story {
-    /// Oldest first, each with when it first happened and how often it has.
-    pub lines: Vec<(Duration, Crossing, u32)>,
+    /// Oldest first.
+    pub lines: Vec<StoryLine>,
 }
 
 impl Story {
@@ -46,21 +53,24 @@ impl Story {
         };
         let mut news = Vec::new();
         for passage in model.sim.take_passages() {
-            let (from, to, what) = (party(passage.from.ip()), party(passage.to.ip()), describe(&passage.datagram));
+            let from = party(passage.from.ip());
+            let to = party(passage.to.ip());
+            let what = describe(&passage.datagram);
             let is_to_nobody = to == Party::Rendezvous && model.rendezvous.is_none();
-            let crossing =
-                Crossing { from, to, what, fate: if is_to_nobody { Err(TurnedAway::NoMapping) } else { passage.fate } };
-            if let Some((.., count)) = self.lines.iter_mut().find(|(_, earlier, _)| *earlier == crossing) {
-                *count += 1;
+            let fate = if is_to_nobody { Err(TurnedAway::NoMapping) } else { passage.fate };
+            let crossing = Crossing { from, to, what, fate };
+            if let Some(earlier) = self.lines.iter_mut().find(|line| line.crossing == crossing) {
+                earlier.count += 1;
                 continue;
             }
-            let (ms, fate) = (
-                passage.at.as_millis(),
-                crossing.fate.map_or_else(|why| format!("turned away: {why}"), |()| "in".into()),
-            );
+            let ms = passage.at.as_millis();
+            let fate = match fate {
+                Ok(()) => "in".to_owned(),
+                Err(why) => format!("turned away: {why}"),
+            };
             log::info!(target: "link", ms, from:% = passage.from, to:% = passage.to, what, fate; "crossing");
             news.push(format!("{ms:>5} ms  {from:?} to {to:?}: {what} ({fate})"));
-            self.lines.push((passage.at, crossing, 1));
+            self.lines.push(StoryLine { crossing, first_at: passage.at, count: 1 });
         }
         self.lines.drain(..self.lines.len().saturating_sub(LINES_KEPT));
         news
