@@ -1,12 +1,13 @@
 //! Chapter 7: the dungeon's rules, in simulation.
 
-mod common;
+mod maps;
+mod program;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::Playtest;
+use crate::common::{self, Playtest};
 use proptest::prelude::*;
 use socketlab::app::{Bot, GameClient};
 use socketlab::games::dungeon::bot::DungeonBot;
@@ -242,7 +243,7 @@ fn every_floor_cell_can_be_the_one_that_a_player_starts_on() {
 
 #[test]
 fn bots_fight_a_round_to_its_end_over_both_transports_on_an_awful_link() {
-    let hall = Arc::new(map_file::parse(include_bytes!("../assets/maps/Map_001.txt")).unwrap());
+    let hall = Arc::new(map_file::parse(include_bytes!("../../../assets/maps/Map_001.txt")).unwrap());
     let server = DungeonServer::new([(MapId(1), hall.clone())].into(), MapId(1), 1);
     let mut sim = Playtest::<Dungeon>::new(server, "awful".parse().unwrap(), 1);
     for (seed, transport) in (0..).zip([Tcp, Udp, Tcp, Udp]) {

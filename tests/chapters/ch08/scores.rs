@@ -1,12 +1,10 @@
 //! Chapter 8: the score file, as spreadsheets save it, as servers share it, and when a save is cut short.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use common::Program;
+use crate::common::{self, Program};
 use proptest::prelude::*;
 use serde_json::json;
 use socketlab::chapters::ch08_frisbee::scores::{FILE_NAME, ScoreFolder};

@@ -1,10 +1,10 @@
 //! Chapter 6: position sync, in simulation and on a terminal.
 
-mod common;
+mod accounts;
 
 use std::time::{Duration, Instant};
 
-use common::{Playtest, Program, Pty};
+use crate::common::{self, Playtest, Program, Pty};
 use proptest::prelude::*;
 use socketlab::app::{Bot, GameClient};
 use socketlab::games::sync::accounts::AccountServer;

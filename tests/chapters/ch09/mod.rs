@@ -1,11 +1,9 @@
 //! Chapter 9: tanks, in simulation, through pipes and on a terminal.
 
-mod common;
-
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::{Playtest, Program, Pty};
+use crate::common::{self, Playtest, Program, Pty};
 use crossterm::event::KeyCode;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -68,7 +66,7 @@ fn each_technique_mends_one_thing_at_a_round_trip_of_150_ms() {
     assert!(share(lag_compensation, "hits") < 0.9 && share(lag_compensation, "clays") < 0.1);
     // It repeats exactly, but another system may round a sine differently.
     if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
-        let lesson = include_str!("../docs/chapters/09-tanks.md");
+        let lesson = include_str!("../../../docs/chapters/09-tanks.md");
         assert!(run.stdout.lines().skip(2).take(7).all(|line| lesson.contains(line)), "{}", run.stdout);
     }
     Program::start("ch09 experiment --link loss=100%").finish().assert_failed("could not all join");

@@ -1,7 +1,5 @@
 //! Chapter 6's appendix: claiming a name.
 
-mod common;
-
 use std::fs;
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -9,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 use std::thread::JoinHandle;
 
-use common::{Finished, Program, Pty};
+use crate::common::{self, Finished, Program, Pty};
 
 const PASSWORD: &str = "correct-horse-é";
 const FILE: &str = "accounts-sync.json";
@@ -113,7 +111,7 @@ fn two_servers_on_one_folder_keep_each_others_accounts() {
 #[test]
 fn an_account_stored_in_version_1_still_opens() {
     let data = tempfile::tempdir().unwrap();
-    fs::write(data.path().join(FILE), include_str!("data/accounts-v1.json")).unwrap();
+    fs::write(data.path().join(FILE), include_str!("../../data/accounts-v1.json")).unwrap();
     let (_server, address) = server(data.path());
     join(address, "--name Ann", "").assert_failed("claimed");
     join(address, "--name Ann", "version one").assert_ok();
@@ -209,7 +207,7 @@ fn a_name_that_looks_claimed_or_is_blank_is_refused() {
 #[test]
 fn stored_look_alikes_and_a_stored_blank_name_still_log_in_side_by_side() {
     let data = tempfile::tempdir().unwrap();
-    fs::write(data.path().join(FILE), include_str!("data/accounts-v1-look-alikes.json")).unwrap();
+    fs::write(data.path().join(FILE), include_str!("../../data/accounts-v1-look-alikes.json")).unwrap();
     let (_server, address) = server(data.path());
     let accounts = [("Ann", "latin"), ("\u{410}nn", "cyrillic"), ("\u{3164}", "blank")];
     let players = accounts.map(|(name, password)| {

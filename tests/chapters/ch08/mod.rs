@@ -1,12 +1,12 @@
 //! Chapter 8: the frisbee, in simulation, through pipes and on a terminal.
 
-mod common;
+mod scores;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use common::{Playtest, Program, Pty};
+use crate::common::{self, Playtest, Program, Pty};
 use crossterm::event::KeyCode;
 use jiff::tz::TimeZone;
 use proptest::prelude::*;

@@ -1,10 +1,10 @@
 //! Chapter 11: the duel, in simulation.
 
-mod common;
+mod program;
 
 use std::time::Duration;
 
-use common::Playtest;
+use crate::common::{self, Playtest};
 use proptest::prelude::*;
 use socketlab::app::{Bot, Screen, ui};
 use socketlab::games::duel::bot::Sparrer;

@@ -1,10 +1,8 @@
 //! Chapter 7: the program, through pipes and on a terminal.
 
-mod common;
-
 use std::process::Command;
 
-use common::{Program, Pty};
+use crate::common::{self, Program, Pty};
 
 #[test]
 fn plain_lines_play_and_a_cheat_is_in_the_log() {

@@ -1,10 +1,8 @@
 //! Chapter 3: the chat, in simulation, through pipes and on a terminal.
 
-mod common;
-
 use std::time::Duration;
 
-use common::{Playtest, Program, Pty, RawClient};
+use crate::common::{self, Playtest, Program, Pty, RawClient};
 use crossterm::event::KeyCode;
 use jiff::tz::TimeZone;
 use serde_json::json;

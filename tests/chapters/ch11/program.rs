@@ -1,15 +1,13 @@
 //! Chapter 11 as a program, and its recordings.
 
-mod common;
-
 use std::fs;
 
-use common::{Program, Pty};
+use crate::common::{self, Program, Pty};
 use proptest::prelude::*;
 use socketlab::games::duel::recording::Recording;
 
 /// Recorded on Linux, in version 1 of the format.
-const RECORDED: &str = include_str!("data/duel-v1.txt");
+const RECORDED: &str = include_str!("../../data/duel-v1.txt");
 
 fn replay(bytes: &[u8], options: &str) -> common::Finished {
     let folder = tempfile::tempdir().unwrap();

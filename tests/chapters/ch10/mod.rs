@@ -1,11 +1,9 @@
 //! Chapter 10: snapshots, rooms and what they cost; and both ends of the tanks' protocol against nonsense.
 
-mod common;
-
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use common::{Playtest, Program, Pty};
+use crate::common::{self, Playtest, Program, Pty};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::SeedableRng;

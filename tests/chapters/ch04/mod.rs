@@ -1,11 +1,9 @@
 //! Chapter 4: the rules, the referee, and whole games on terminals.
 
-mod common;
-
 use std::collections::HashSet;
 use std::time::Duration;
 
-use common::{Playtest, Program, Pty};
+use crate::common::{self, Playtest, Program, Pty};
 use proptest::prelude::*;
 use socketlab::app::Bot;
 use socketlab::games::tictactoe::bot::{TicTacToeBot, best_moves};

@@ -1,11 +1,11 @@
 //! Chapter 7: map files as people save them.
 
-mod common;
-
 use proptest::prelude::*;
 use socketlab::games::dungeon::map::{Cell, Ground, Map};
 use socketlab::games::dungeon::map_file::{BadMap, MAX_FILE_BYTES, parse};
 use socketlab::multiplayer::{from_postcard, to_postcard};
+
+use crate::common;
 
 const SMALL: &str = "-2\n2\n0\n1\n11011\n10000\n";
 

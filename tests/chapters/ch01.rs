@@ -1,11 +1,9 @@
 //! Chapters 1 and 2, with an ordinary blocking socket as the other end.
 
-mod common;
-
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream, UdpSocket};
 
-use common::{Program, Pty, TIMEOUT};
+use crate::common::{self, Program, Pty, TIMEOUT};
 
 fn udp_socket() -> UdpSocket {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
