@@ -9,9 +9,16 @@ use crate::multiplayer::Client;
 use crate::transport::udp::Switches;
 
 const STAGE_LASTS: Duration = Duration::from_secs(5);
+const STAGES: [Switches; 5] = [
+    Switches { resend: false, order: false, repeat: false, parity: false },
+    Switches { resend: true, order: false, repeat: false, parity: false },
+    Switches { resend: true, order: true, repeat: false, parity: false },
+    Switches { resend: true, order: true, repeat: true, parity: false },
+    Switches { resend: true, order: true, repeat: false, parity: true },
+];
 
 pub struct ReliableBot {
-    stages_begun: u32,
+    stages_begun: usize,
     next_stage: Option<Instant>,
 }
 
@@ -22,13 +29,7 @@ impl Bot<ReliableClient> for ReliableBot {
 
     fn play(&mut self, client: &mut ReliableClient, net: &mut Client<Reliable>) -> Option<Instant> {
         if self.next_stage.is_none_or(|at| at <= net.now()) {
-            let stage = self.stages_begun % 5;
-            client.set_switches(Switches {
-                resend: stage >= 1,
-                order: stage >= 2,
-                repeat: stage == 3,
-                parity: stage == 4,
-            });
+            client.set_switches(STAGES[self.stages_begun % STAGES.len()]);
             self.stages_begun += 1;
             self.next_stage = Some(net.now() + STAGE_LASTS);
         }

@@ -10,6 +10,9 @@ use crate::netcode::FixedStep;
 use crate::transport::udp::{IP_AND_UDP_HEADERS, Switches, Trace, Traced};
 
 pub const HZ: u32 = 60;
+/// How many packets the history keeps, for the player who is watched and for one of the crowd.
+const LONG_HISTORY: usize = 20_000;
+const SHORT_HISTORY: usize = 200;
 
 pub struct ReliableClient {
     pub history: History,
@@ -28,9 +31,10 @@ pub struct ReliableClient {
 impl ReliableClient {
     /// Every switch starts off, which leaves plain UDP.
     pub fn new(is_watched: bool) -> Self {
-        let (switches, mut results) = (Switches::default(), Results::default());
+        let switches = Switches::default();
+        let mut results = Results::default();
         results.begin(switches);
-        let history = History::new(if is_watched { 20_000 } else { 200 });
+        let history = History::new(if is_watched { LONG_HISTORY } else { SHORT_HISTORY });
         Self { history, results, reports: Vec::new(), switches, bench: None, first_new: 0, is_watched }
     }
 
@@ -39,7 +43,8 @@ impl ReliableClient {
     }
 
     pub fn set_switches(&mut self, switches: Switches) {
-        if std::mem::replace(&mut self.switches, switches) != switches {
+        if self.switches != switches {
+            self.switches = switches;
             self.results.begin(switches);
             self.reports.push(format!("switches: {}", describe(switches)));
             if self.is_watched {
@@ -65,7 +70,6 @@ impl ReliableClient {
                 }
                 let first_new = self.first_new.clamp(messages.start, messages.end);
                 self.first_new = self.first_new.max(messages.end);
-                let (verdict, arrival) = (None, None);
                 let story = PacketStory {
                     number: packet,
                     sent_at: now,
@@ -73,8 +77,8 @@ impl ReliableClient {
                     first_new,
                     purpose,
                     repaired,
-                    verdict,
-                    arrival,
+                    verdict: None,
+                    arrival: None,
                 };
                 self.history.push(story);
             }
@@ -93,7 +97,8 @@ impl ReliableClient {
         while let Some(event) = net.next_event() {
             match event {
                 ClientEvent::Welcome(_) => {
-                    self.bench = Some((Traced::new(now), FixedStep::new(Duration::from_secs(1) / HZ, now)))
+                    let step = FixedStep::new(Duration::from_secs(1) / HZ, now);
+                    self.bench = Some((Traced::new(now), step));
                 }
                 ClientEvent::Message(message) => self.on_message(message, net),
                 ClientEvent::Left(_) => {}
@@ -115,7 +120,9 @@ impl ReliableClient {
             net.send(&ToServer::Datagram(datagram));
         }
         let due = sender.deadline().min(step.next_deadline());
-        sender.take_trace().into_iter().for_each(|trace| self.write_down(trace, now));
+        for trace in sender.take_trace() {
+            self.write_down(trace, now);
+        }
         Some(due)
     }
 
@@ -130,7 +137,9 @@ impl ReliableClient {
             (ToClient::Report(report), _) => {
                 // Without its packet's story there is no telling when this happened, so it is counted as just now.
                 let at = self.history.on_report(&report, net.now()).unwrap_or(net.now());
-                report.delivered.iter().for_each(|&number| self.results.on_delivered(number, at));
+                for &number in &report.delivered {
+                    self.results.on_delivered(number, at);
+                }
                 self.results.settle(report.waiting_for);
             }
         }

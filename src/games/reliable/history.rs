@@ -60,8 +60,34 @@ pub struct History {
     /// The newest packet that is known to have arrived. An older one with no report was lost.
     pub newest_arrived: u64,
     capacity: usize,
-    /// The quickest round trip so far: its length, its midpoint on our clock, and the server's clock at that point.
-    clock: Option<(Duration, Instant, u64)>,
+    /// From the quickest round trip so far.
+    clock: Option<ClockMatch>,
+}
+
+/// One moment on both ends' clocks: the middle of a round trip.
+#[derive(Clone, Copy)]
+struct ClockMatch {
+    round_trip: Duration,
+    ours: Instant,
+    theirs_us: u64,
+}
+
+impl ClockMatch {
+    fn on_our_clock(self, at_us: u64) -> Option<Instant> {
+        let apart = Duration::from_micros(at_us.abs_diff(self.theirs_us));
+        if at_us >= self.theirs_us { self.ours.checked_add(apart) } else { self.ours.checked_sub(apart) }
+    }
+}
+
+impl Arrival {
+    fn new(report: &Report, at: Instant) -> Self {
+        let first = report.delivered.first().copied();
+        let last = report.delivered.last().copied();
+        let held = report.held.iter().copied().take(MAX_HELD).collect();
+        let mut rebuilt: Vec<u64> = report.rebuilt.iter().copied().take(MAX_HELD).collect();
+        rebuilt.sort_unstable();
+        Self { at, delivered: first.zip(last), waiting_for: report.waiting_for, held, rebuilt }
+    }
 }
 
 impl History {
@@ -88,27 +114,19 @@ impl History {
     pub fn on_report(&mut self, report: &Report, now: Instant) -> Option<Instant> {
         let sent_at = self.get_mut(report.packet)?.sent_at;
         let round_trip = now - sent_at;
-        if self.clock.is_none_or(|(quickest, ..)| round_trip <= quickest) {
-            self.clock = Some((round_trip, sent_at + round_trip / 2, report.at_us));
+        if self.clock.is_none_or(|quickest| round_trip <= quickest.round_trip) {
+            self.clock = Some(ClockMatch { round_trip, ours: sent_at + round_trip / 2, theirs_us: report.at_us });
         }
-        let (_, ours, theirs) = self.clock?;
-        let apart = Duration::from_micros(report.at_us.abs_diff(theirs));
-        let at = if report.at_us >= theirs { ours.checked_add(apart) } else { ours.checked_sub(apart) };
-        let at = at?.clamp(sent_at, now);
-
-        let ends = report.delivered.first().zip(report.delivered.last());
-        let delivered = ends.map(|(&first, &last)| (first, last));
-        let [held, mut rebuilt] =
-            [&report.held, &report.rebuilt].map(|list| Vec::from_iter(list.iter().copied().take(MAX_HELD)));
-        rebuilt.sort_unstable();
-        self.get_mut(report.packet)?.arrival =
-            Some(Arrival { at, delivered, waiting_for: report.waiting_for, held, rebuilt });
+        let at = self.clock?.on_our_clock(report.at_us)?;
+        let at = at.clamp(sent_at, now);
+        self.get_mut(report.packet)?.arrival = Some(Arrival::new(report, at));
         self.newest_arrived = self.newest_arrived.max(report.packet);
         Some(at)
     }
 
     /// The packets that had left by `time`, newest first.
     pub fn sent_by(&self, time: Instant) -> impl Iterator<Item = &PacketStory> {
-        self.packets.range(..self.packets.partition_point(|packet| packet.sent_at <= time)).rev()
+        let count = self.packets.partition_point(|packet| packet.sent_at <= time);
+        self.packets.range(..count).rev()
     }
 }

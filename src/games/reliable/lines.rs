@@ -21,13 +21,17 @@ impl GameClient for ReliableClient {
 
     /// `resend on`, `order off` and so on.
     fn line(&mut self, line: &str, _: &mut Client<Reliable>) -> Result<(), String> {
-        let mut switches = self.switches();
+        const USAGE: &str = "type resend, order, repeat or parity, and then on or off";
         let words: Vec<&str> = line.split_whitespace().collect();
-        match (named(&mut switches).into_iter().find(|(name, _)| words.first() == Some(name)), &words[..]) {
-            (_, []) => {}
-            (Some((_, is_on)), [_, state @ ("on" | "off")]) => *is_on = *state == "on",
-            _ => return Err("type resend, order, repeat or parity, and then on or off".to_owned()),
-        }
+        let (wanted, turns_on) = match words[..] {
+            [] => return Ok(()),
+            [name, "on"] => (name, true),
+            [name, "off"] => (name, false),
+            _ => return Err(USAGE.to_owned()),
+        };
+        let mut switches = self.switches();
+        let (_, is_on) = named(&mut switches).into_iter().find(|(name, _)| *name == wanted).ok_or(USAGE)?;
+        *is_on = turns_on;
         self.set_switches(switches);
         Ok(())
     }

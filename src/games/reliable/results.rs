@@ -64,7 +64,9 @@ impl Results {
     }
 
     pub fn on_datagram(&mut self, ip_bytes: usize) {
-        self.open.back_mut().into_iter().for_each(|message| message.ip_bytes += ip_bytes);
+        if let Some(message) = self.open.back_mut() {
+            message.ip_bytes += ip_bytes;
+        }
     }
 
     pub fn on_delivered(&mut self, number: u64, at: Instant) {
@@ -81,9 +83,8 @@ impl Results {
         // The last message stays open, since it is still gathering bytes.
         while self.open.len() > 1 && self.oldest_open() < waiting_for {
             let counts = self.oldest_open() >= self.counted_from;
-            if let (Some(outcome), Some((_, outcomes)), true) =
-                (self.open.pop_front(), self.settings.last_mut(), counts)
-            {
+            let Some(outcome) = self.open.pop_front() else { break };
+            if counts && let Some((_, outcomes)) = self.settings.last_mut() {
                 outcomes.truncate(MESSAGES_KEPT - 1);
                 outcomes.push_front(outcome);
             }
@@ -110,14 +111,16 @@ impl Figures {
             latencies.get(latencies.len() * percent / 100).map_or(0.0, |time| time.as_secs_f64() * 1e3)
         };
         let share = |count: usize| 100.0 * count as f64 / outcomes.len() as f64;
+        let overtaken = outcomes.iter().filter(|message| message.was_overtaken).count();
+        let ip_bytes: usize = outcomes.iter().map(|message| message.ip_bytes).sum();
         Self {
             switches: describe(switches),
             messages: outcomes.len(),
             lost_percent: share(outcomes.len() - latencies.len()),
-            out_of_order_percent: share(outcomes.iter().filter(|message| message.was_overtaken).count()),
+            out_of_order_percent: share(overtaken),
             p50_ms: ms(50),
             p99_ms: ms(99),
-            bytes_per_message: outcomes.iter().map(|message| message.ip_bytes).sum::<usize>() / outcomes.len(),
+            bytes_per_message: ip_bytes / outcomes.len(),
         }
     }
 }

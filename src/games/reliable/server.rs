@@ -12,8 +12,12 @@ pub const MAX_PLAYERS: usize = 500;
 
 #[derive(Default)]
 pub struct ReliableServer {
-    /// Each player's receiver, and when they joined.
-    benches: BTreeMap<PlayerId, (Traced, Instant)>,
+    benches: BTreeMap<PlayerId, Bench>,
+}
+
+struct Bench {
+    receiver: Traced,
+    joined: Instant,
 }
 
 impl ReliableServer {
@@ -23,34 +27,41 @@ impl ReliableServer {
                 Event::Hello(guest) if self.benches.len() == MAX_PLAYERS => {
                     server.refuse(guest, format!("the server is full, at {MAX_PLAYERS} players"));
                 }
-                Event::Hello(guest) => drop(self.benches.insert(server.admit(guest), (Traced::new(now), now))),
+                Event::Hello(guest) => {
+                    let player = server.admit(guest);
+                    self.benches.insert(player, Bench { receiver: Traced::new(now), joined: now });
+                }
                 Event::Message(from, ToServer::Datagram(datagram)) => self.on_datagram(from, &datagram, server),
-                Event::Left(player, _) => drop(self.benches.remove(&player)),
+                Event::Left(player, _) => {
+                    self.benches.remove(&player);
+                }
             }
         }
-        for (&player, (receiver, _)) in &mut self.benches {
+        for (&player, Bench { receiver, .. }) in &mut self.benches {
             while let Some(datagram) = receiver.next_datagram(now) {
                 server.send(player, &ToClient::Datagram(datagram));
             }
             // A player who sends nothing would otherwise leave a trace of heartbeats that grows for ever.
             receiver.take_trace();
         }
-        self.benches.values().map(|(receiver, _)| receiver.deadline()).min()
+        self.benches.values().map(|bench| bench.receiver.deadline()).min()
     }
 
     fn on_datagram(&mut self, from: PlayerId, datagram: &[u8], server: &mut Server<Reliable>) {
-        let Some((receiver, joined)) = self.benches.get_mut(&from) else { return };
+        let Some(Bench { receiver, joined }) = self.benches.get_mut(&from) else { return };
         let mut delivered = Vec::new();
-        if let Err(reason) = receiver.receive(datagram, server.now(), |message| delivered.extend(number_of(message))) {
+        let outcome = receiver.receive(datagram, server.now(), |message| delivered.extend(number_of(message)));
+        if let Err(reason) = outcome {
             self.benches.remove(&from);
             return server.dismiss(from, format!("the server's bench stopped: {reason}"));
         }
         for trace in receiver.take_trace() {
             if let Trace::Arrived { packet, rebuilt } = trace {
-                let (at_us, delivered) = ((server.now() - *joined).as_micros() as u64, std::mem::take(&mut delivered));
+                let at_us = (server.now() - *joined).as_micros() as u64;
+                let delivered = std::mem::take(&mut delivered);
                 let (waiting_for, held) = receiver.window();
-                let report =
-                    Report { packet, at_us, delivered, waiting_for, held: held.take(MAX_HELD).collect(), rebuilt };
+                let held = held.take(MAX_HELD).collect();
+                let report = Report { packet, at_us, delivered, waiting_for, held, rebuilt };
                 server.send(from, &ToClient::Report(report));
             }
         }

@@ -1,15 +1,16 @@
 //! What both transports need for a secure connection: a shared code, a handshake, and a cipher.
 //!
-//! No cryptography is written here. `noise.rs` calls the snow crate, and `udp/sealer.rs` and `tcp/sealed.rs` decide
-//! which bytes it is given. Without the `secure` feature there can be no [`Key`], and all of it falls away.
+//! No cryptography is written here. `noise.rs` calls the snow crate, and `udp/secure/sealer.rs` and `tcp/sealed.rs`
+//! decide which bytes it is given. Without the `secure` feature only the sizes and the time below are left.
 
 #[cfg(feature = "secure")]
 mod code;
-#[cfg_attr(not(feature = "secure"), path = "no_noise.rs")]
+#[cfg(feature = "secure")]
 mod noise;
 
 #[cfg(feature = "secure")]
 pub use code::{BadCode, Code, random};
+#[cfg(feature = "secure")]
 pub use noise::{Cipher, Initiator, Key};
 
 /// What sealing adds: the proof that nothing was changed.

@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::packet::{Ack, widen};
+use super::header::{Ack, widen};
+use super::seen::Seen;
 
 /// How long an ack waits for a ride on a packet that is going anyway. Longer than a tick at 30 Hz.
 pub const ACK_DELAY: Duration = Duration::from_millis(50);
@@ -15,52 +16,57 @@ pub const ACK_DELAY: Duration = Duration::from_millis(50);
 const ACK_EVERY: u64 = 16;
 /// A packet that this many later ones have overtaken is lost, not merely out of order.
 const OVERTAKEN_BY: u64 = 3;
+/// With more packets unanswered than this, a 16-bit number could soon mean either of two.
+const MAX_OPEN: usize = 30_000;
 
 /// The receiving half: what we have seen, and when we must say so.
 #[derive(Debug)]
 pub struct Received {
-    /// Numbers start at 1, so 0 means none yet.
-    newest: u64,
+    seen: Seen,
     newest_at: Instant,
-    /// Bit `n` is packet `newest - n`.
-    seen: u128,
+    /// The newest packet that an ack has reported.
     reported: u64,
-    pub ack_due: Option<Instant>,
+    ack_due: Option<Instant>,
 }
 
 impl Received {
     pub fn new(now: Instant) -> Self {
-        Self { newest: 0, newest_at: now, seen: 1, reported: 0, ack_due: None }
+        Self { seen: Seen::NONE, newest_at: now, reported: 0, ack_due: None }
     }
 
     /// Notes a packet and returns its full number, unless it is a duplicate or too old to tell.
     pub fn insert(&mut self, number: u16, now: Instant) -> Option<u64> {
-        let number = widen(number, self.newest)?;
-        if number > self.newest {
-            self.seen = self.seen.unbounded_shl((number - self.newest) as u32);
-            self.newest = number;
+        let number = widen(number, self.seen.newest())?;
+        if !self.seen.is_new(number) {
+            return None;
+        }
+        self.seen.insert(number);
+        if number == self.seen.newest() {
             self.newest_at = now;
         }
-        let bit = 1u128.checked_shl((self.newest - number) as u32)?;
-        let is_new = self.seen & bit == 0;
-        self.seen |= bit;
-        is_new.then_some(number)
+        Some(number)
     }
 
     pub fn ack_by(&mut self, at: Instant) {
         self.ack_due = Some(self.ack_due.map_or(at, |due| due.min(at)));
     }
 
+    /// When the ack that we owe must leave, in a packet of its own if need be.
+    pub fn ack_due(&self) -> Option<Instant> {
+        self.ack_due
+    }
+
     pub fn is_ack_urgent(&self) -> bool {
-        self.ack_due.is_some() && self.newest - self.reported >= ACK_EVERY
+        self.ack_due.is_some() && self.seen.newest() - self.reported >= ACK_EVERY
     }
 
     /// The ack for a packet that is leaving now.
     pub fn take_ack(&mut self, now: Instant) -> Ack {
         self.ack_due = None;
-        self.reported = self.newest;
-        let delay_ms = (now - self.newest_at).as_millis().try_into().unwrap_or(u8::MAX);
-        Ack { newest: self.newest as u16, bits: (self.seen >> 1) as u32, delay_ms }
+        self.reported = self.seen.newest();
+        let delay = now - self.newest_at;
+        let delay_ms = delay.as_millis().try_into().unwrap_or(u8::MAX);
+        Ack { newest: self.reported as u16, bits: self.seen.ack_bits(), delay_ms }
     }
 }
 
@@ -94,26 +100,34 @@ impl Sent {
         self.open.push_back(packet);
     }
 
-    /// Whether so many packets are unanswered that a 16-bit number could soon mean either of two.
     pub fn is_exhausted(&self) -> bool {
-        self.open.len() > 30_000
+        self.open.len() > MAX_OPEN
     }
 
     /// Calls `on_acked` for each packet that `ack` is the first to report. Returns the round trip, if it shows one.
     pub fn apply(&mut self, ack: Ack, now: Instant, mut on_acked: impl FnMut(&SentPacket)) -> Option<Duration> {
-        let newest = widen(ack.newest, self.last_number).filter(|&newest| newest <= self.last_number)?;
-        let arrived = u64::from(ack.bits) << 1 | 1;
-        let too_old = newest.saturating_sub(32).saturating_sub(self.open.front()?.number);
+        let newest = widen(ack.newest, self.last_number)?;
+        if newest > self.last_number {
+            return None;
+        }
+        // Bit `n` is packet `newest - n`.
+        let arrived = (u64::from(ack.bits) << 1) | 1;
+        let oldest_reported = newest.saturating_sub(u32::BITS.into());
+        let too_old = oldest_reported.saturating_sub(self.open.front()?.number);
+        let reported = self.open.range_mut(too_old as usize..).take_while(|packet| packet.number <= newest);
+
         let mut round_trip = None;
-        for packet in self.open.range_mut(too_old as usize..).take_while(|packet| packet.number <= newest) {
-            if packet.acked || arrived >> (newest - packet.number) & 1 == 0 {
+        for packet in reported {
+            let has_arrived = arrived & (1 << (newest - packet.number)) != 0;
+            if packet.acked || !has_arrived {
                 continue;
             }
             packet.acked = true;
             on_acked(packet);
             self.newest_acked = self.newest_acked.max(Some((packet.number, packet.at)));
             if packet.number == newest && ack.delay_ms < u8::MAX {
-                round_trip = Some((now - packet.at).saturating_sub(Duration::from_millis(ack.delay_ms.into())));
+                let held_back = Duration::from_millis(ack.delay_ms.into());
+                round_trip = Some((now - packet.at).saturating_sub(held_back));
             }
         }
         round_trip
@@ -122,9 +136,10 @@ impl Sent {
     /// Takes the oldest packet once its fate is settled: it is acked, or one sent well after it is.
     pub fn pop_settled(&mut self, round_trip: Duration) -> Option<SentPacket> {
         let (newest, newest_at) = self.newest_acked?;
-        self.open.pop_front_if(|packet| {
-            packet.acked || packet.number + OVERTAKEN_BY <= newest || packet.at + round_trip / 8 < newest_at
-        })
+        let oldest = self.open.front()?;
+        let is_overtaken = oldest.number + OVERTAKEN_BY <= newest;
+        let is_left_behind = oldest.at + round_trip / 8 < newest_at;
+        if oldest.acked || is_overtaken || is_left_behind { self.open.pop_front() } else { None }
     }
 
     /// Takes every packet that is not acked, with no verdict on the link.

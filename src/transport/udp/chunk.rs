@@ -8,15 +8,20 @@
 //! A chunk is a message, or a fragment of one that is too long for a datagram. Reliable chunks carry no number: they
 //! count up from the header's `first_reliable`. `parity/` explains repairs.
 
-use super::packet::{MAX_BODY, take_u16};
+use super::layout::take_u16;
 use crate::transport::Delivery;
 
-/// The most bytes of a message in one chunk: what is left beside the longest chunk header.
-pub const MAX_CHUNK: usize = MAX_BODY - 8;
-pub const REPAIR_HEADER: usize = 4;
+/// The most sums in one packet. A receiver ignores any more, which caps the work that a datagram can cause.
+pub const MAX_SUMS: usize = 8;
 
+const DELIVERY_BITS: u16 = 3 << 14;
+const UNRELIABLE: u16 = 1 << 14;
+const NEWEST: u16 = 2 << 14;
+const RELIABLE: u16 = 3 << 14;
 const FRAGMENT_BIT: u16 = 1 << 13;
-const SUM_LENGTH_BITS: u32 = 11;
+const LENGTH_BITS: u16 = FRAGMENT_BIT - 1;
+/// How much of a repair's head is the length of each sum.
+const SUM_LENGTH_WIDTH: u32 = 11;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chunk<'a> {
@@ -33,12 +38,13 @@ impl<'a> Chunk<'a> {
     #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
         let delivery = match self.delivery {
-            Delivery::Unreliable => 1 << 14,
-            Delivery::Newest => 2 << 14,
-            Delivery::Reliable => 3 << 14,
+            Delivery::Unreliable => UNRELIABLE,
+            Delivery::Newest => NEWEST,
+            Delivery::Reliable => RELIABLE,
         };
         let fragment = if self.count > 1 { FRAGMENT_BIT } else { 0 };
-        out.extend((delivery | fragment | self.bytes.len() as u16).to_be_bytes());
+        let head = delivery | fragment | self.bytes.len() as u16;
+        out.extend(head.to_be_bytes());
         if self.delivery != Delivery::Reliable {
             out.extend(self.number.to_be_bytes());
         }
@@ -54,21 +60,28 @@ impl<'a> Chunk<'a> {
     pub fn take(input: &mut &'a [u8]) -> Option<Self> {
         let mut rest = *input;
         let head = take_u16(&mut rest)?;
-        let (delivery, number) = match head >> 14 {
-            1 => (Delivery::Unreliable, take_u16(&mut rest)?),
-            2 => (Delivery::Newest, take_u16(&mut rest)?),
-            3 => (Delivery::Reliable, 0),
+        let delivery = match head & DELIVERY_BITS {
+            UNRELIABLE => Delivery::Unreliable,
+            NEWEST => Delivery::Newest,
+            RELIABLE => Delivery::Reliable,
             _ => return None,
         };
-        let (index, count) = match head & FRAGMENT_BIT {
-            0 => (0, 1),
-            _ => (take_u16(&mut rest)?, take_u16(&mut rest)?),
-        };
-        let bytes = rest.split_off(..usize::from(head & (FRAGMENT_BIT - 1)))?;
-        (index < count).then(|| {
-            *input = rest;
-            Self { delivery, number, index, count, bytes }
-        })
+        let is_fragment = head & FRAGMENT_BIT != 0;
+        let number = if delivery == Delivery::Reliable { 0 } else { take_u16(&mut rest)? };
+        let index = if is_fragment { take_u16(&mut rest)? } else { 0 };
+        let count = if is_fragment { take_u16(&mut rest)? } else { 1 };
+        let bytes = rest.split_off(..usize::from(head & LENGTH_BITS))?;
+        if index >= count {
+            return None;
+        }
+        *input = rest;
+        Some(Self { delivery, number, index, count, bytes })
+    }
+
+    /// Whether it is a whole message, or the last fragment of one.
+    #[inline]
+    pub fn ends_message(self) -> bool {
+        self.index + 1 == self.count
     }
 }
 
@@ -98,7 +111,8 @@ pub struct Repair<'a> {
 impl<'a> Repair<'a> {
     pub fn write(self, out: &mut Vec<u8>) {
         let count = self.sums.len() / self.sum_length;
-        out.extend((((count - 1) << SUM_LENGTH_BITS | self.sum_length) as u16).to_be_bytes());
+        let head = ((count - 1) << SUM_LENGTH_WIDTH) | self.sum_length;
+        out.extend((head as u16).to_be_bytes());
         out.extend(self.covers.to_be_bytes());
         out.extend_from_slice(self.sums);
     }
@@ -106,12 +120,15 @@ impl<'a> Repair<'a> {
     /// Takes one repair off the front of `input`, or leaves it as it was.
     pub fn take(input: &mut &'a [u8]) -> Option<Self> {
         let mut rest = *input;
-        let (head, covers) = (usize::from(take_u16(&mut rest)?), take_u16(&mut rest)?);
-        let (count, sum_length) = ((head >> SUM_LENGTH_BITS) + 1, head % (1 << SUM_LENGTH_BITS));
+        let head = usize::from(take_u16(&mut rest)?);
+        let covers = take_u16(&mut rest)?;
+        let count = (head >> SUM_LENGTH_WIDTH) + 1;
+        let sum_length = head % (1 << SUM_LENGTH_WIDTH);
         let sums = rest.split_off(..count * sum_length)?;
-        (count <= 8 && sum_length > 0 && covers != 0).then(|| {
-            *input = rest;
-            Self { covers, sum_length, sums }
-        })
+        if count > MAX_SUMS || sum_length == 0 || covers == 0 {
+            return None;
+        }
+        *input = rest;
+        Some(Self { covers, sum_length, sums })
     }
 }

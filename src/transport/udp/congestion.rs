@@ -5,11 +5,14 @@
 //! that never fills its window is not cut for it at all.
 
 use super::acks::SentPacket;
-use super::packet::MAX_DATAGRAM;
+use super::layout::MAX_DATAGRAM;
 
 /// A game's steady trickle fits in this, so no amount of loss holds it back.
 const SMALLEST: usize = 4 * MAX_DATAGRAM;
 const FIRST: usize = 10 * MAX_DATAGRAM;
+/// How many percent of the window a loss leaves, with a queue behind it and without.
+const KEPT_AFTER_A_QUEUE: usize = 70;
+const KEPT_AFTER_NOISE: usize = 90;
 
 #[derive(Debug)]
 pub struct Congestion {
@@ -21,7 +24,7 @@ pub struct Congestion {
     /// Packets before this one left before the last cut, so their fate says nothing about the new window.
     cut_at: u64,
     /// Whether the window has held something back since then.
-    pub was_full: bool,
+    was_full: bool,
 }
 
 impl Congestion {
@@ -33,12 +36,19 @@ impl Congestion {
         self.window
     }
 
-    pub fn on_acked(&mut self, packet: &SentPacket, bytes: usize, queueing: bool) {
+    /// The window is holding something back.
+    pub fn on_full(&mut self) {
+        self.was_full = true;
+    }
+
+    pub fn on_acked(&mut self, packet: &SentPacket, bytes: usize, is_queueing: bool) {
         // A window that is not used has not been shown to fit.
         if !packet.window_in_use || packet.number < self.cut_at {
             return;
         }
-        self.slow_start &= !queueing;
+        if is_queueing {
+            self.slow_start = false;
+        }
         if self.slow_start {
             self.window += bytes;
             return;
@@ -50,9 +60,11 @@ impl Congestion {
         }
     }
 
-    pub fn on_lost(&mut self, packet: &SentPacket, next_number: u64, queueing: bool) {
-        if packet.window_in_use && packet.number >= self.cut_at && (queueing || self.was_full) {
-            let percent = if queueing { 70 } else { 90 };
+    pub fn on_lost(&mut self, packet: &SentPacket, next_number: u64, is_queueing: bool) {
+        let tested_this_window = packet.window_in_use && packet.number >= self.cut_at;
+        let may_be_our_fault = is_queueing || self.was_full;
+        if tested_this_window && may_be_our_fault {
+            let percent = if is_queueing { KEPT_AFTER_A_QUEUE } else { KEPT_AFTER_NOISE };
             self.window = SMALLEST.max(self.window / 100 * percent);
             self.slow_start = false;
             self.cut_at = next_number;

@@ -11,10 +11,13 @@ use std::time::{Duration, Instant};
 
 use super::chunk::Chunks;
 use super::exchange::Exchange;
+use super::header::Header;
 use super::packet::{Packet, PathChange, Secret, Session, VERSION};
 use crate::transport::{Config, Delivery, DisconnectReason, SendError, Stats};
 
 const CONNECT_EVERY: Duration = Duration::from_millis(100);
+/// Each wait for an answer is longer by this fraction of the time that has passed without one.
+const CONNECT_SLOWS_BY: u32 = 16;
 const GOODBYES: u8 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,19 +34,23 @@ pub enum News<'a> {
     Message(Delivery, &'a [u8]),
 }
 
+/// The server's latest challenge to a new address of ours.
+#[derive(Clone, Copy, Debug)]
+struct PathChallenge {
+    challenge: u32,
+    is_answered: bool,
+}
+
 #[derive(Debug)]
 pub struct Connection {
     pub session: Session,
     pub secret: Secret,
-    /// The server's latest challenge to a new address of ours, and whether the answer has yet to go.
-    path_challenge: Option<(u32, bool)>,
+    path_challenge: Option<PathChallenge>,
     phase: Phase,
     exchange: Exchange,
     config: Config,
     last_heard: Instant,
     is_closing: bool,
-    pub bytes_sent: u64,
-    pub bytes_received: u64,
 }
 
 impl Connection {
@@ -65,8 +72,6 @@ impl Connection {
             config,
             last_heard: now,
             is_closing: false,
-            bytes_sent: 0,
-            bytes_received: 0,
         }
     }
 
@@ -85,7 +90,7 @@ impl Connection {
 
     pub fn close(&mut self) {
         self.is_closing = true;
-        if self.is_idle_and_connecting() {
+        if self.is_connecting() && self.exchange.queued_bytes() == 0 {
             self.end(DisconnectReason::Local);
         }
     }
@@ -99,71 +104,90 @@ impl Connection {
         };
     }
 
-    /// Takes a packet of this session, which was `size` bytes long.
-    pub fn receive(&mut self, packet: Packet<'_>, size: usize, now: Instant, mut tell: impl FnMut(News<'_>)) {
-        self.bytes_received += size as u64;
-        let is_wanted = !self.is_closing;
+    /// Takes a packet of this session.
+    pub fn receive(&mut self, packet: Packet<'_>, now: Instant, tell: impl FnMut(News<'_>)) {
         match (self.phase, packet) {
+            (Phase::Connecting { .. } | Phase::Open, Packet::Data(header, body)) => {
+                self.on_data(header, body, now, tell);
+            }
             (Phase::Connecting { cookie: old, .. }, Packet::Challenge { cookie, secret }) if cookie != old => {
                 self.secret = secret;
                 self.phase = Phase::Connecting { cookie, next_try: now };
             }
-            (_, Packet::PathChallenge { challenge }) => {
-                // Each of our packets from the new address is challenged, and the resending is needed only once.
-                let is_new = self.path_challenge.replace((challenge, true)).is_none_or(|(last, _)| last != challenge);
-                if is_new {
-                    self.on_new_path(PathChange::marked_in(challenge), now);
-                }
-            }
             // The client is still asking, so it has not heard that it is in.
             (Phase::Open, Packet::Connect { .. }) => self.exchange.ack_at_once(now),
-            (Phase::Connecting { .. } | Phase::Open, Packet::Data(header, chunks)) => {
-                if std::mem::replace(&mut self.phase, Phase::Open) != Phase::Open && is_wanted {
-                    tell(News::Connected);
-                }
-                self.last_heard = now;
-                let outcome = self.exchange.receive(header, chunks, now, |delivery, bytes| {
-                    if is_wanted {
-                        tell(News::Message(delivery, bytes));
-                    }
-                });
-                outcome.unwrap_or_else(|reason| self.end(reason));
-            }
+            (_, Packet::PathChallenge { challenge }) => self.on_path_challenge(challenge, now),
             (_, Packet::Goodbye { secret }) if secret == self.secret => self.end(DisconnectReason::ClosedByPeer),
             (_, Packet::Gone) => self.end(DisconnectReason::Io(io::ErrorKind::ConnectionReset)),
-            (Phase::Connecting { .. }, _) => packet.refusal().into_iter().for_each(|reason| self.end(reason)),
+            (Phase::Connecting { .. }, _) => {
+                if let Some(reason) = packet.refusal() {
+                    self.end(reason);
+                }
+            }
             _ => {}
         }
+    }
+
+    /// The first data packet is how a client learns that it is in.
+    fn on_data(&mut self, header: Header, body: Chunks<'_>, now: Instant, mut tell: impl FnMut(News<'_>)) {
+        let is_wanted = !self.is_closing;
+        if self.is_connecting() && is_wanted {
+            tell(News::Connected);
+        }
+        self.phase = Phase::Open;
+        self.last_heard = now;
+        let outcome = self.exchange.receive(header, body, now, |delivery, bytes| {
+            if is_wanted {
+                tell(News::Message(delivery, bytes));
+            }
+        });
+        if let Err(reason) = outcome {
+            self.end(reason);
+        }
+    }
+
+    fn on_path_challenge(&mut self, challenge: u32, now: Instant) {
+        // Each of our packets from the new address is challenged, and the resending is needed only once.
+        let is_new = self.path_challenge.is_none_or(|last| last.challenge != challenge);
+        if is_new {
+            self.on_new_path(PathChange::marked_in(challenge), now);
+        }
+        self.path_challenge = Some(PathChallenge { challenge, is_answered: false });
     }
 
     /// Runs the timers, and appends the next datagram to `out` if there is one. `body` is room to work in.
     pub fn transmit(&mut self, body: &mut Vec<u8>, out: &mut Vec<u8>, now: Instant) -> bool {
         self.advance(now);
-        let packet = match (&mut self.phase, &mut self.path_challenge) {
-            (_, Some((challenge, is_unanswered @ true))) => {
-                *is_unanswered = false;
-                Packet::PathResponse { challenge: *challenge, secret: self.secret }
-            }
-            (Phase::Connecting { cookie, next_try }, _) if *next_try <= now => {
+        let Some(packet) = self.packet_due(body, now) else { return false };
+        packet.write(self.session, out);
+        true
+    }
+
+    fn packet_due<'a>(&mut self, body: &'a mut Vec<u8>, now: Instant) -> Option<Packet<'a>> {
+        if let Some(asked) = &mut self.path_challenge
+            && !asked.is_answered
+        {
+            asked.is_answered = true;
+            return Some(Packet::PathResponse { challenge: asked.challenge, secret: self.secret });
+        }
+        match &mut self.phase {
+            Phase::Connecting { cookie, next_try } if *next_try <= now => {
                 // Ever more slowly, so that a crowd of clients does not bury a server that is slow to answer.
-                *next_try = now + CONNECT_EVERY + (now - self.last_heard) / 16;
-                Packet::Connect { version: VERSION, cookie: *cookie }
+                let waited = now - self.last_heard;
+                *next_try = now + CONNECT_EVERY + waited / CONNECT_SLOWS_BY;
+                Some(Packet::Connect { version: VERSION, cookie: *cookie })
             }
-            (Phase::Open, _) => match self.exchange.next_packet(body, self.is_closing, now) {
-                Some(header) => Packet::Data(header, Chunks(body)),
-                None => return false,
-            },
-            (Phase::Leaving { goodbyes_left, next_try }, _) if *next_try <= now => {
+            Phase::Open => {
+                let header = self.exchange.next_packet(body, self.is_closing, now)?;
+                Some(Packet::Data(header, Chunks(body)))
+            }
+            Phase::Leaving { goodbyes_left, next_try } if *next_try <= now => {
                 *goodbyes_left -= 1;
                 *next_try = now + self.exchange.retransmit_timeout();
-                Packet::Goodbye { secret: self.secret }
+                Some(Packet::Goodbye { secret: self.secret })
             }
-            _ => return false,
-        };
-        let start = out.len();
-        packet.write(self.session, out);
-        self.bytes_sent += (out.len() - start) as u64;
-        true
+            _ => None,
+        }
     }
 
     /// Moves on to the next phase, if its time has come.
@@ -181,23 +205,17 @@ impl Connection {
     }
 
     /// When the connection ends unless something happens, and why. A slow peer is kept for as long as it progresses.
-    pub fn gives_up(&self) -> (Instant, DisconnectReason) {
+    fn gives_up(&self) -> (Instant, DisconnectReason) {
         let Config { connect_timeout, idle_timeout, heartbeat, .. } = self.config;
-        if matches!(self.phase, Phase::Connecting { .. }) {
+        if self.is_connecting() {
             return (self.last_heard + connect_timeout, DisconnectReason::NoAnswer);
         }
         let silent_at = self.last_heard + idle_timeout;
-        if self.exchange.resender.awaits_ack() {
-            let (stalled_at, reason) = self.exchange.stall.gives_up(
-                self.exchange.queued_bytes(),
-                self.exchange.retransmit_timeout(),
-                idle_timeout,
-            );
-            if stalled_at + heartbeat < silent_at {
-                return (stalled_at, reason);
-            }
+        match self.exchange.stalls(idle_timeout) {
+            // A peer that has fallen silent has stalled too, and then the silence is the truer reason.
+            Some((stalled_at, reason)) if stalled_at + heartbeat < silent_at => (stalled_at, reason),
+            _ => (silent_at, DisconnectReason::TimedOut),
         }
-        (silent_at, DisconnectReason::TimedOut)
     }
 
     /// The client has proved that it is at a new address.
@@ -213,20 +231,22 @@ impl Connection {
     /// Our own loop has stood still, which is no fault of the peer's.
     pub fn excuse(&mut self, pause: Duration, now: Instant) {
         self.last_heard = now.min(self.last_heard + pause);
-        self.exchange.stall.on_progress(now);
+        self.exchange.excuse_pause(now);
     }
 
     /// When `transmit` next has something to do, given that it has just returned `false`.
     pub fn deadline(&self) -> Option<Instant> {
+        let (give_up_at, _) = self.gives_up();
         match self.phase {
-            Phase::Connecting { next_try, .. } => Some(next_try.min(self.gives_up().0)),
-            Phase::Open => Some(self.exchange.deadline().min(self.gives_up().0)),
+            Phase::Connecting { next_try, .. } => Some(next_try.min(give_up_at)),
+            Phase::Open => Some(self.exchange.deadline().min(give_up_at)),
             Phase::Leaving { next_try, .. } => Some(next_try),
             Phase::Ended(_) => None,
         }
     }
 
     /// Sends the next `Connect` without waiting for its time.
+    #[cfg(feature = "secure")]
     pub fn retry_at_once(&mut self, now: Instant) {
         if let Phase::Connecting { next_try, .. } = &mut self.phase {
             *next_try = now;
@@ -235,11 +255,6 @@ impl Connection {
 
     pub fn is_connecting(&self) -> bool {
         matches!(self.phase, Phase::Connecting { .. })
-    }
-
-    /// Whether a close would end it at once.
-    pub fn is_idle_and_connecting(&self) -> bool {
-        self.is_connecting() && self.exchange.queued_bytes() == 0
     }
 
     pub fn is_ack_urgent(&self) -> bool {
@@ -258,6 +273,6 @@ impl Connection {
     }
 
     pub fn stats(&self) -> Stats {
-        Stats { bytes_sent: self.bytes_sent, bytes_received: self.bytes_received, ..self.exchange.stats() }
+        self.exchange.stats()
     }
 }

@@ -2,10 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::parity::Protection;
-
 /// The shortest round trip is forgotten after one to two of these, in case the route has changed.
 const SHORTEST_LASTS: Duration = Duration::from_secs(3);
+const FIRST_GUESS: Duration = Duration::from_millis(200);
+/// A round trip may exceed the shortest by this much on any link.
+const SMALLEST_MARGIN: Duration = Duration::from_millis(5);
+/// This many long round trips in a row are a queue.
+const QUEUE_SAMPLES: u32 = 6;
 
 /// The round trip, smoothed as TCP does it (RFC 6298).
 #[derive(Debug)]
@@ -24,25 +27,31 @@ pub struct RoundTrip {
 
 impl RoundTrip {
     pub fn new(now: Instant) -> Self {
-        let (rtt_variance, jitter, last) = Default::default();
         Self {
             smoothed: None,
-            rtt_variance,
+            rtt_variance: Duration::ZERO,
             shortest: [Duration::MAX; 2],
             period_began: now,
-            jitter,
-            last,
+            jitter: Duration::ZERO,
+            last: Duration::ZERO,
             long_ones: 0,
         }
     }
 
     pub fn record(&mut self, sample: Duration, now: Instant) {
-        if self.smoothed.is_some() {
-            self.jitter = (self.jitter * 15 + self.last.abs_diff(sample)) / 16;
+        if let Some(smoothed) = self.smoothed {
+            self.rtt_variance = (7 * self.rtt_variance + smoothed.abs_diff(sample)) / 8;
+            self.smoothed = Some((7 * smoothed + sample) / 8);
+            self.jitter = (15 * self.jitter + self.last.abs_diff(sample)) / 16;
+        } else {
+            self.rtt_variance = sample / 4;
+            self.smoothed = Some(sample);
         }
         self.last = sample;
-        self.rtt_variance = self.smoothed.map_or(sample / 4, |old| (self.rtt_variance * 7 + old.abs_diff(sample)) / 8);
-        self.smoothed = Some(self.smoothed.map_or(sample, |old| (old * 7 + sample) / 8));
+        self.watch_for_a_queue(sample, now);
+    }
+
+    fn watch_for_a_queue(&mut self, sample: Duration, now: Instant) {
         if now - self.period_began > SHORTEST_LASTS {
             self.shortest = [sample, self.shortest[0]];
             self.period_began = now;
@@ -50,7 +59,7 @@ impl RoundTrip {
         self.shortest[0] = self.shortest[0].min(sample);
 
         let shortest = self.shortest[0].min(self.shortest[1]);
-        let margin = (shortest / 8).max(Duration::from_millis(5)) + self.jitter * 4;
+        let margin = SMALLEST_MARGIN.max(shortest / 8) + 4 * self.jitter;
         self.long_ones = if sample > shortest + margin { self.long_ones.saturating_add(1) } else { 0 };
     }
 
@@ -60,7 +69,7 @@ impl RoundTrip {
 
     /// The measured round trip, or a cautious guess until there is one.
     pub fn usual(&self) -> Duration {
-        self.smoothed.unwrap_or(Duration::from_millis(200))
+        self.smoothed.unwrap_or(FIRST_GUESS)
     }
 
     /// A round trip that only a lost packet would exceed.
@@ -70,7 +79,7 @@ impl RoundTrip {
 
     /// Whether packets are waiting in a queue somewhere: the round trip has grown by more than jitter explains.
     pub fn is_queueing(&self) -> bool {
-        self.long_ones >= 6
+        self.long_ones >= QUEUE_SAMPLES
     }
 }
 
@@ -110,24 +119,11 @@ impl Loss {
         self.overall.value
     }
 
-    /// A sum serves for whichever packet was lost, so about half as many do as well as copies.
-    pub fn protection(&self, round_trip: Duration) -> Protection {
-        let repeats = self.repeats();
-        let sums = match repeats {
-            0 => 0,
-            1..=2 => 1,
-            3..=5 => 2,
-            6..=7 => 3,
-            // More would shorten a burst by next to nothing, as none arrives until it is over.
-            _ => 4,
-        };
-        Protection { repeats, sums, round_trip }
-    }
-
     /// How many of the following packets would need a copy of each message.
-    fn repeats(&self) -> u8 {
+    pub fn repeats(&self) -> u8 {
         let next_lost_too = self.after_a_loss.value.max(self.overall.value);
-        let (mut all_lost, mut repeats) = (self.overall.value, 0);
+        let mut all_lost = self.overall.value;
+        let mut repeats = 0;
         while all_lost > ALL_COPIES_LOST && repeats < MAX_REPEATS {
             all_lost *= next_lost_too;
             repeats += 1;

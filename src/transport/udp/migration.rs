@@ -10,38 +10,49 @@
 //! The secret shows that it is the same client, which a guessed session does not. The challenge shows that it receives at
 //! the new address now, which a replayed packet does not. Until both have come, the connection goes on as it was.
 
-use std::time::Instant;
-
 use super::packet::{Packet, PathChange};
+use super::port::{Arrival, Port};
 use super::sockets::Sockets;
-use super::transport::{Port, TransportUdp};
-use crate::sys::Path;
+use super::transport::TransportUdp;
 
 impl<S: Sockets> TransportUdp<S> {
-    /// A packet with the session of the peer in `slot` has come to a server over another `path` than that peer's.
-    pub(super) fn on_other_path(&mut self, slot: usize, path: Path, packet: Packet<'_>, now: Instant) {
-        let peer = &mut self.peers[slot];
-        let (socket, session, own_secret) = (peer.socket, peer.connection.session, peer.connection.secret);
-        let change = if path.remote.ip() == peer.path.remote.ip() { PathChange::Port } else { PathChange::Address };
-        let expected = change.mark(self.handshaker.path_challenge(path.remote, session, peer.moves));
+    /// A packet with the session of the peer in `slot` has come to a server from another address than that peer's.
+    pub(super) fn on_other_path(&mut self, slot: usize, at: Arrival, packet: Packet<'_>) {
+        let peer = &self.peers[slot];
+        let is_same_machine = at.path.remote.ip() == peer.path.remote.ip();
+        let change = if is_same_machine { PathChange::Port } else { PathChange::Address };
+        let expected = self.handshaker.path_challenge(at.path.remote, peer.connection.session, peer.moves);
+        let expected = change.mark(expected);
         match packet {
-            Packet::PathResponse { challenge, secret } if challenge == expected && secret == own_secret => {
-                if let Port::Server { by_address, .. } = &mut self.ports[socket] {
-                    if by_address.get(&peer.path.remote) == Some(&slot) {
-                        by_address.remove(&peer.path.remote);
-                    }
-                    by_address.insert(path.remote, slot);
-                }
-                peer.path = path;
-                peer.moves += 1;
-                peer.connection.on_moved(change, now);
-                self.dirty.add(slot);
+            Packet::PathResponse { challenge, secret } if challenge == expected && secret == peer.connection.secret => {
+                self.follow(slot, at, change);
             }
             // None of these is shorter than the challenge, so a forger's victim gets no more than the forger spent.
             Packet::Data(..) | Packet::Connect { .. } | Packet::Goodbye { .. } => {
-                self.answer_as(slot, path, Packet::PathChallenge { challenge: expected });
+                self.answer_as(slot, at.path, Packet::PathChallenge { challenge: expected }, at.now);
             }
             _ => {}
+        }
+    }
+
+    fn follow(&mut self, slot: usize, at: Arrival, change: PathChange) {
+        let peer = &mut self.peers[slot];
+        if let Port::Server(port) = &mut self.ports[peer.socket] {
+            port.remove(slot, peer.connection.session, peer.path.remote);
+            port.insert(slot, peer.connection.session, at.path.remote);
+        }
+        peer.path = at.path;
+        peer.moves += 1;
+        peer.connection.on_moved(change, at.now);
+        self.dirty.add(slot);
+    }
+
+    /// The address is the same, but the sockets below have begun to carry this peer's datagrams another way.
+    #[cfg(feature = "secure")]
+    pub(crate) fn on_rerouted(&mut self, id: crate::transport::PeerId, now: std::time::Instant) {
+        if let Some(peer) = self.peer_mut(id) {
+            peer.connection.on_new_path(PathChange::Address, now);
+            self.dirty.add(id.slot());
         }
     }
 }

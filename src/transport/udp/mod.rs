@@ -4,52 +4,66 @@
 //!
 //! | File | Its one idea |
 //! |---|---|
-//! | `packet.rs`, `chunk.rs` | the bytes of a datagram |
-//! | `acks.rs` | number every packet, and report which arrived |
-//! | `resend.rs`, `reorder.rs` | reliable messages: the sender keeps them, the receiver lines them up |
+//! | `packet.rs`, `header.rs`, `chunk.rs` | the bytes of a datagram |
+//! | `seen.rs`, `acks.rs` | number every packet, and report which arrived |
+//! | `resend.rs`, `reorder.rs`, `reliable.rs` | reliable messages: the sender keeps them, the receiver lines them up |
+//! | `retransmit.rs`, `heartbeat.rs` | the two timers: for when no ack comes, and for when there is nothing to say |
 //! | `parity/` | sums of recent packets, from which a lost one is rebuilt without a resend |
 //! | `unreliable.rs` | messages that are sent once |
 //! | `estimate.rs`, `congestion.rs` | measure the link, to know how much parity to add and when to hold back |
 //! | `exchange.rs` | all of those together: what goes into the next packet |
-//! | `handshake.rs`, `connection.rs`, `stall.rs` | hello, heartbeat, goodbye, and when to give up |
-//! | `migration.rs` | following a client to a new address |
-//! | `key_exchange.rs`, `sealer.rs`, `replay.rs` | chapter 12: keys, and packets that are sealed with them |
-//! | `transport.rs`, `route.rs`, `secure_route.rs` | many connections behind the [`Transport`](super::Transport) trait |
+//! | `handshake.rs`, `connection.rs`, `stall.rs` | hello, goodbye, and when to give up |
+//! | `transport.rs`, `route.rs`, `admission.rs`, `migration.rs` | many connections, as they come, move and go |
 //! | `sockets.rs`, `overflow.rs` | the system calls |
 //!
-//! `traced.rs` is for chapter 5 alone: it lets you watch an exchange, and turn its parts off.
+//! Two things stand beside that path. `secure/` is chapter 12's encryption, which plugs in at `layer.rs`. `traced.rs`
+//! lets you watch an exchange, and turn its parts off.
 
 mod acks;
+mod admission;
 mod chunk;
+mod clock;
 mod congestion;
 mod connection;
 mod estimate;
 mod exchange;
 mod handshake;
-mod key_exchange;
+mod header;
+mod heartbeat;
+mod layer;
+mod layout;
 mod migration;
+mod outbox;
 mod overflow;
 mod packet;
 mod parity;
+mod peer;
+mod port;
 mod queue;
+mod reliable;
 mod reorder;
-mod replay;
 mod resend;
+mod retransmit;
 mod route;
-mod sealer;
-mod secure_route;
+#[cfg(feature = "secure")]
+mod secure;
+mod seen;
 mod sockets;
 mod stall;
+mod switches;
+mod trace;
 mod traced;
 mod transport;
 mod unreliable;
 mod worklist;
 
 pub use crate::sys::{Batch, IP_AND_UDP_HEADERS, Path};
-pub use packet::MAX_DATAGRAM;
+pub use layout::MAX_DATAGRAM;
 pub use parity::{Protection, Repaired};
 pub use sockets::{MioSockets, Sockets};
 #[cfg(feature = "secure")]
 pub(crate) use stall::ALWAYS_FITS;
-pub use traced::{Switches, Trace, Traced};
+pub use switches::Switches;
+pub use trace::Trace;
+pub use traced::Traced;
 pub use transport::TransportUdp;

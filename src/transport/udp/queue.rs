@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::chunk::{Chunk, MAX_CHUNK};
+use super::chunk::Chunk;
+use super::layout::MAX_CHUNK;
 use crate::transport::Delivery;
 
 /// A position counts bytes since the connection began, so it stays valid when the front is discarded.
@@ -37,7 +38,7 @@ impl ChunkQueue {
     /// Whether the chunk at `place` is a whole message, or the last fragment of one.
     #[inline]
     pub fn ends_message(&self, place: Range<u64>) -> bool {
-        Chunk::take(&mut self.bytes(place)).is_some_and(|chunk| chunk.index + 1 == chunk.count)
+        Chunk::take(&mut self.bytes(place)).is_some_and(Chunk::ends_message)
     }
 
     #[inline]

@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 
 use super::chunk::Chunk;
-use super::packet::{MAX_DATAGRAM, widen};
+use super::header::widen;
+use super::layout::MAX_DATAGRAM;
 use crate::transport::{DisconnectReason, MAX_MESSAGE};
 
 /// How far past a missing chunk a sender may go, in chunks and in bytes. This is all that a receiver has to hold.
@@ -13,9 +14,9 @@ pub const WINDOW_CHUNKS: u64 = 4096;
 pub const WINDOW_BYTES: u64 = 1 << 20;
 
 #[derive(Debug)]
-pub struct Held {
+struct Held {
     is_last: bool,
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
@@ -36,26 +37,38 @@ impl Reorderer {
         chunk: Chunk<'_>,
         deliver: &mut impl FnMut(&[u8]),
     ) -> Result<(), DisconnectReason> {
-        let is_last = chunk.index + 1 == chunk.count;
-        // A number that is not in the window is a copy of something delivered long ago.
-        let window = self.next..self.next + WINDOW_CHUNKS;
-        let Some(number) = widen(number, self.next).filter(|number| window.contains(number)) else { return Ok(()) };
+        let Some(number) = self.awaited(number) else { return Ok(()) };
+        let is_last = chunk.ends_message();
         if number == self.next {
             self.release(chunk.bytes, is_last, deliver)?;
             while let Some(held) = self.held.remove(&self.next) {
                 self.held_bytes -= held.bytes.len() as u64;
                 self.release(&held.bytes, held.is_last, deliver)?;
             }
-        } else if !self.held.contains_key(&number) {
+        } else {
             self.held_bytes += chunk.bytes.len() as u64;
             self.held.insert(number, Held { is_last, bytes: chunk.bytes.to_vec() });
         }
         if self.held_bytes > WINDOW_BYTES { Err(DisconnectReason::Protocol) } else { Ok(()) }
     }
 
-    /// The chunk that is awaited, and those that are waiting for it.
-    pub fn window(&self) -> (u64, &BTreeMap<u64, Held>) {
-        (self.next, &self.held)
+    /// The full number of a chunk that has not come yet, and `None` for a copy of one that has.
+    #[inline]
+    pub fn awaited(&self, number: u16) -> Option<u64> {
+        let number = widen(number, self.next)?;
+        let window = self.next..self.next + WINDOW_CHUNKS;
+        let is_awaited = window.contains(&number) && !self.held.contains_key(&number);
+        is_awaited.then_some(number)
+    }
+
+    /// The chunk that everything is waiting for.
+    pub fn next(&self) -> u64 {
+        self.next
+    }
+
+    /// The chunks that wait behind it with something to deliver.
+    pub fn held(&self) -> impl Iterator<Item = u64> {
+        self.held.iter().filter(|(_, held)| !held.bytes.is_empty()).map(|(&number, _)| number)
     }
 
     #[inline]

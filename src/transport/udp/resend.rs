@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 
 use super::acks::SentPacket;
-use super::packet::MAX_BODY;
+use super::layout::MAX_BODY;
 use super::queue::ChunkQueue;
 use super::reorder::{WINDOW_BYTES, WINDOW_CHUNKS};
 use crate::transport::Delivery;
@@ -57,7 +57,7 @@ impl Resender {
 
     /// Adds a run of consecutive chunks to the `body` of packet number `packet`, and returns their numbers.
     pub fn fill(&mut self, body: &mut Vec<u8>, packet: u64, window: usize) -> Range<u64> {
-        let first = self.again.first().copied().unwrap_or(self.next_number());
+        let first = self.first_to_send();
         let mut number = first;
         while let Some(place) = self.sendable(number, window) {
             let bytes = self.queue.bytes(place.clone());
@@ -80,7 +80,12 @@ impl Resender {
     }
 
     pub fn has_work(&self, window: usize) -> bool {
-        self.sendable(self.again.first().copied().unwrap_or(self.next_number()), window).is_some()
+        self.sendable(self.first_to_send(), window).is_some()
+    }
+
+    /// What was lost goes before anything new.
+    fn first_to_send(&self) -> u64 {
+        self.again.first().copied().unwrap_or(self.next_number())
     }
 
     /// Where chunk `number` lies, if it needs sending and both the link and the receiver have room for it.
@@ -101,20 +106,24 @@ impl Resender {
         let mut bytes = 0;
         for number in chunks.start.max(self.oldest)..chunks.end.min(self.next_number()) {
             let chunk = &mut self.tracked[(number - self.oldest) as usize];
-            if std::mem::replace(&mut chunk.state, State::Acked) == State::InFlight {
+            if chunk.state == State::InFlight {
                 bytes += chunk.size();
             }
+            chunk.state = State::Acked;
             self.again.remove(&number);
         }
         self.bytes_in_flight -= bytes;
         while let Some(chunk) = self.tracked.pop_front_if(|chunk| chunk.state == State::Acked) {
             self.oldest += 1;
-            self.unacked_messages -= u64::from(self.queue.ends_message(chunk.place.clone()));
+            if self.queue.ends_message(chunk.place.clone()) {
+                self.unacked_messages -= 1;
+            }
             self.queue.discard_to(chunk.place.end);
         }
         bytes
     }
 
+    /// Marks what the packet carried to go again.
     pub fn on_lost(&mut self, packet: &SentPacket) {
         for number in packet.reliable.start.max(self.oldest)..packet.reliable.end {
             let chunk = &mut self.tracked[(number - self.oldest) as usize];
@@ -131,20 +140,25 @@ impl Resender {
     /// No ack has come for too long. Sends the oldest packet's worth again: its ack will show what else is missing.
     pub fn on_timeout(&mut self) {
         let end = self.queue.front() + MAX_BODY as u64;
-        for index in 0..self.tracked.partition_point(|chunk| chunk.place.end <= end) {
-            if self.tracked[index].state != State::Acked {
-                let number = self.oldest + index as u64;
-                self.resent += u64::from(self.again.insert(number));
-                self.put_in_flight(number);
+        let fitting = self.tracked.partition_point(|chunk| chunk.place.end <= end);
+        for index in 0..fitting {
+            if self.tracked[index].state == State::Acked {
+                continue;
             }
+            let number = self.oldest + index as u64;
+            if self.again.insert(number) {
+                self.resent += 1;
+            }
+            self.put_in_flight(number);
         }
     }
 
     fn put_in_flight(&mut self, number: u64) {
         let chunk = &mut self.tracked[(number - self.oldest) as usize];
-        if std::mem::replace(&mut chunk.state, State::InFlight) == State::Lost {
+        if chunk.state == State::Lost {
             self.bytes_in_flight += chunk.size();
         }
+        chunk.state = State::InFlight;
     }
 
     /// Bytes that have never been sent.
@@ -152,11 +166,12 @@ impl Resender {
         (self.queue.end() - self.unsent) as usize
     }
 
+    /// Whether only the `window` keeps new chunks from leaving.
     pub fn is_held_back(&self, window: usize) -> bool {
         self.bytes_in_flight >= window && self.backlog() > 0
     }
 
-    /// Whether acks are what we are waiting for: half of the link's window or of the receiver's is taken.
+    /// Whether we shall soon have to stop and wait for acks: half of the link's window or of the receiver's is taken.
     pub fn is_pressed(&self, window: usize) -> bool {
         self.bytes_in_flight * 2 >= window.min(WINDOW_BYTES as usize)
             || self.tracked.len() as u64 * 2 >= WINDOW_CHUNKS
@@ -182,8 +197,9 @@ impl Resender {
         self.tracked.shrink_to_fit();
     }
 
+    /// The number that the next new chunk will get.
     #[inline]
-    fn next_number(&self) -> u64 {
+    pub fn next_number(&self) -> u64 {
         self.oldest + self.tracked.len() as u64
     }
 }

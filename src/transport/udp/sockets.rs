@@ -7,8 +7,8 @@ use std::ops::Range;
 use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
 
+use super::layout::MAX_DATAGRAM;
 use super::overflow::{Overflow, SEND_BUFFER};
-use super::packet::MAX_DATAGRAM;
 use crate::sys::{Batch, DatagramSocket, Path};
 use crate::transport::socket::{client_address, has_lost_its_address, udp_socket};
 
@@ -89,14 +89,15 @@ impl MioSockets {
     }
 
     fn add(&mut self, index: usize, mut socket: UdpSocket) -> io::Result<SocketAddr> {
-        let token = self.tokens.clone().nth(index).ok_or_else(|| io::Error::other("the transport is out of tokens"))?;
+        let token = self.tokens.clone().nth(index).map(Token);
+        let token = token.ok_or_else(|| io::Error::other("the transport is out of tokens"))?;
         let address = socket.local_addr()?;
         // A server sends to all its peers in one burst. The system may grant less.
         let _ = socket2::SockRef::from(&socket).set_send_buffer_size(SEND_BUFFER);
-        self.registry.register(&mut socket, Token(token), Interest::READABLE)?;
+        self.registry.register(&mut socket, token, Interest::READABLE)?;
         self.open.resize_with(self.open.len().max(index + 1), || None);
-        self.open[index] =
-            Some(Open { socket: DatagramSocket::new(socket)?, token: Token(token), overflow: Overflow::default() });
+        let socket = DatagramSocket::new(socket)?;
+        self.open[index] = Some(Open { socket, token, overflow: Overflow::default() });
         Ok(address)
     }
 

@@ -58,13 +58,10 @@ impl StallDetector {
         idle_timeout: Duration,
     ) -> (Instant, DisconnectReason) {
         if self.losses >= LOSSES_IN_A_ROW && queued_bytes > ALWAYS_FITS {
-            (self.last_progress + idle_timeout, DisconnectReason::LargeDatagramsLost)
-        } else {
-            let excused_until = self.last_heard.clamp(self.last_ack, self.last_ack + LONGEST_QUEUE);
-            (
-                excused_until + 2 * idle_timeout + LONGEST_QUEUE.min(ROUND_TRIPS_AWAITED * round_trip),
-                DisconnectReason::Stalled,
-            )
+            return (self.last_progress + idle_timeout, DisconnectReason::LargeDatagramsLost);
         }
+        let excused_until = self.last_heard.clamp(self.last_ack, self.last_ack + LONGEST_QUEUE);
+        let patience = 2 * idle_timeout + LONGEST_QUEUE.min(ROUND_TRIPS_AWAITED * round_trip);
+        (excused_until + patience, DisconnectReason::Stalled)
     }
 }

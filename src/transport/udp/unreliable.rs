@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
-use super::chunk::{Chunk, MAX_CHUNK};
-use super::packet::{MAX_BODY, MAX_DATAGRAM, widen};
+use super::chunk::Chunk;
+use super::header::widen;
+use super::layout::{MAX_BODY, MAX_CHUNK, MAX_DATAGRAM};
 use super::queue::ChunkQueue;
 use crate::transport::{Delivery, MAX_MESSAGE};
 
@@ -15,6 +16,7 @@ const MAX_PARTIAL: usize = 3;
 const MAX_FRAGMENTS: usize = MAX_MESSAGE.div_ceil(MAX_CHUNK);
 /// No more packets than this can hold half of all 16-bit message numbers.
 const PACKETS_TO_WRAP: u64 = 128;
+const HALF_OF_ALL_NUMBERS: u64 = 1 << 15;
 
 /// Each of the two deliveries numbers its messages by itself, from 1.
 fn lane(delivery: Delivery) -> usize {
@@ -22,8 +24,14 @@ fn lane(delivery: Delivery) -> usize {
 }
 
 #[derive(Debug, Default)]
+pub struct UnreliableChannel {
+    pub sender: UnreliableSender,
+    pub receiver: UnreliableReceiver,
+}
+
+#[derive(Debug, Default)]
 pub struct UnreliableSender {
-    pub queue: ChunkQueue,
+    queue: ChunkQueue,
     last_number: [u16; 2],
 }
 
@@ -44,6 +52,15 @@ impl UnreliableSender {
             body.extend_from_slice(bytes);
             self.queue.discard_to(place.end);
         }
+    }
+
+    #[inline]
+    pub fn queued_bytes(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn shrink(&mut self) {
+        self.queue.shrink();
     }
 }
 
@@ -72,19 +89,20 @@ impl UnreliableReceiver {
         let lane = lane(chunk.delivery);
         // After a long gap the nearest full number may lie behind us. The packet's own number says that it cannot.
         let is_after_gap = packet > self.newest_packet[lane] + PACKETS_TO_WRAP;
-        let near = self.highest_seen[lane] + if is_after_gap { 1 << 15 } else { 0 };
+        let near = self.highest_seen[lane] + if is_after_gap { HALF_OF_ALL_NUMBERS } else { 0 };
         let Some(number) = widen(chunk.number, near) else { return };
         self.newest_packet[lane] = self.newest_packet[lane].max(packet);
         self.highest_seen[lane] = self.highest_seen[lane].max(number);
         if chunk.delivery == Delivery::Newest && number <= self.newest_delivered {
             return;
         }
-        if chunk.count == 1 {
+        let is_delivered = if chunk.count == 1 {
             deliver(chunk.bytes);
-        } else if !self.partial_for((lane, number)).add(chunk, deliver) {
-            return;
-        }
-        if chunk.delivery == Delivery::Newest {
+            true
+        } else {
+            self.partial_for((lane, number)).add(chunk, deliver)
+        };
+        if is_delivered && chunk.delivery == Delivery::Newest {
             self.newest_delivered = number;
         }
     }

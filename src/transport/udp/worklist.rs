@@ -15,13 +15,16 @@ impl Worklist {
         if self.is_listed.len() <= slot {
             self.is_listed.resize(slot + 1, false);
         }
-        if !std::mem::replace(&mut self.is_listed[slot], true) {
+        if !self.is_listed[slot] {
+            self.is_listed[slot] = true;
             self.queue.push_back(slot);
         }
     }
 
     pub fn pop(&mut self) -> Option<usize> {
-        self.queue.pop_front().inspect(|&slot| self.is_listed[slot] = false)
+        let slot = self.queue.pop_front()?;
+        self.is_listed[slot] = false;
+        Some(slot)
     }
 
     pub fn len(&self) -> usize {

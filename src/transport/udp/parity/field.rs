@@ -15,31 +15,42 @@ const fn long_multiply(mut a: u8, mut b: u8) -> u8 {
     product
 }
 
-/// Every product and every inverse, worked out by the compiler.
-static TABLES: ([[u8; 256]; 256], [u8; 256]) = {
-    let (mut products, mut inverses, mut pair) = ([[0; 256]; 256], [0; 256], 0);
-    while pair < 1 << 16 {
-        let (a, b) = (pair >> 8, pair & 255);
-        products[a][b] = long_multiply(a as u8, b as u8);
-        if products[a][b] == 1 {
-            inverses[a] = b as u8;
+struct Tables {
+    products: [[u8; 256]; 256],
+    inverses: [u8; 256],
+}
+
+/// Worked out by the compiler, which cannot run a `for` loop.
+static TABLES: Tables = {
+    let mut tables = Tables { products: [[0; 256]; 256], inverses: [0; 256] };
+    let mut pair = 0;
+    while pair < 256 * 256 {
+        let a = pair / 256;
+        let b = pair % 256;
+        tables.products[a][b] = long_multiply(a as u8, b as u8);
+        if tables.products[a][b] == 1 {
+            tables.inverses[a] = b as u8;
         }
         pair += 1;
     }
-    (products, inverses)
+    tables
 };
 
 pub fn inverse(a: u8) -> u8 {
-    TABLES.1[usize::from(a)]
+    TABLES.inverses[usize::from(a)]
 }
 
 /// `sum += weight × term`, byte by byte. A short term counts as padded with zeroes.
 pub fn add_scaled(sum: &mut [u8], weight: u8, term: &[u8]) {
-    let times_weight = &TABLES.0[usize::from(weight)];
-    sum.iter_mut().zip(term).for_each(|(sum, &byte)| *sum ^= times_weight[usize::from(byte)]);
+    let times_weight = &TABLES.products[usize::from(weight)];
+    for (sum, &byte) in sum.iter_mut().zip(term) {
+        *sum ^= times_weight[usize::from(byte)];
+    }
 }
 
 pub fn scale(bytes: &mut [u8], weight: u8) {
-    let times_weight = &TABLES.0[usize::from(weight)];
-    bytes.iter_mut().for_each(|byte| *byte = times_weight[usize::from(*byte)]);
+    let times_weight = &TABLES.products[usize::from(weight)];
+    for byte in bytes {
+        *byte = times_weight[usize::from(*byte)];
+    }
 }

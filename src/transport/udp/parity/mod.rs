@@ -15,89 +15,123 @@
 //! What is summed is a packet's *symbol*: its `first_reliable` and its reliable chunks, padded with zeroes.
 
 mod field;
+mod protection;
 mod protector;
 mod rebuilder;
+#[cfg(test)]
+mod tests;
+mod weight;
 
-pub use protector::{Protection, Protector, Repaired};
-pub use rebuilder::Rebuilder;
+use std::time::{Duration, Instant};
 
-/// A repair reaches back this many packets, one for each bit of its `covers`.
-const REACH: u64 = 16;
-/// The most sums in one packet. A receiver ignores any more, which caps the work that a datagram can cause.
-const MAX_SUMS: usize = 8;
+use super::chunk::Chunks;
+use super::header::{Ack, Header};
+use super::layout::MAX_BODY;
+use super::reliable::Run;
+pub use protection::Protection;
+use protector::Protector;
+pub use protector::Repaired;
+use rebuilder::Rebuilder;
+pub use rebuilder::Rebuilt;
 
-/// The weight of packet `covered` in sum number `index` of packet `carrier`. A sum of one packet is a plain copy.
-///
-/// These form a Cauchy matrix, in which any k sums of the same packets can be solved for any k of them.
-fn weight(carrier: u64, index: usize, covers: u16, covered: u64) -> u8 {
-    let row = 128 | (carrier as u8).wrapping_mul(MAX_SUMS as u8).wrapping_add(index as u8);
-    let column = covered as u8 % 128;
-    if covers.is_power_of_two() { 1 } else { field::inverse(row ^ column) }
+/// How long a repair waits for a ride before it gets a packet of its own. Longer than a tick at 30 Hz.
+const REPAIR_DELAY: Duration = Duration::from_millis(40);
+
+/// Both ends of parity, for one connection.
+#[derive(Debug)]
+pub struct Parity {
+    protector: Protector,
+    /// When the last packet left, and whether it left reliable bytes waiting.
+    last_sent: Instant,
+    had_backlog: bool,
+    rebuilder: Rebuilder,
+    /// Whether our ack has a gap for a packet that we have rebuilt.
+    has_rebuilt: bool,
 }
 
-#[cfg(test)]
-mod tests {
-    use std::time::{Duration, Instant};
-
-    use proptest::collection::vec;
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::transport::Delivery;
-    use crate::transport::udp::chunk::{Chunk, Chunks, Repair};
-    use crate::transport::udp::packet::Header;
-
-    fn run_of(message: &[u8]) -> Vec<u8> {
-        let mut run = Vec::new();
-        Chunk { delivery: Delivery::Reliable, number: 0, index: 0, count: 1, bytes: message }.write(&mut run);
-        run
+impl Parity {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            protector: Protector::default(),
+            last_sent: now,
+            had_backlog: false,
+            rebuilder: Rebuilder::default(),
+            has_rebuilt: false,
+        }
     }
 
-    fn rebuilt_by(rebuilder: &mut Rebuilder, packet: u64, first: Option<u16>, body: &[u8]) -> Vec<(u16, Vec<u8>)> {
-        let header = Header { first_reliable: first, is_protected: first.is_some(), ..Header::default() };
-        let rebuilt = rebuilder.receive(packet, header, Chunks(body));
+    /// Appends repairs for *earlier* packets to the `body` of this one, and returns what they are for.
+    pub fn add_repairs(
+        &mut self,
+        body: &mut Vec<u8>,
+        packet: u64,
+        run: &Run,
+        protection: Protection,
+        now: Instant,
+    ) -> Option<Repaired> {
+        self.last_sent = now;
+        if self.protector.is_empty() {
+            return None;
+        }
+        self.protector.write_repairs(body, packet, protection, !run.is_empty(), now)
+    }
+
+    /// Keeps this packet's `run`, so that *later* packets can carry repairs for it. Returns whether they will.
+    pub fn protect(&mut self, body: &[u8], packet: u64, run: &Run, protection: Protection, now: Instant) -> bool {
+        let is_alone = !self.had_backlog && run.backlog == 0;
+        self.had_backlog = run.backlog > 0;
+        // New data comes first. What takes two packets is repaired only in a lull, and what takes more is not.
+        if run.is_empty() || protection.repeats == 0 || run.backlog > MAX_BODY {
+            return false;
+        }
+        let sums = if is_alone { protection.sums } else { 0 };
+        self.protector.remember(packet, run.numbers.clone(), &body[run.place.clone()], sums, now);
+        true
+    }
+
+    /// Whether repairs that did not fit in the last packet are waiting for one of their own.
+    pub fn has_work(&self) -> bool {
+        self.protector.has_overflow()
+    }
+
+    /// When repairs that are owed must leave, if no packet has come to take them.
+    pub fn deadline(&self, protection: impl FnOnce() -> Protection) -> Option<Instant> {
+        let owes_repairs = !self.protector.is_empty() && self.protector.owes_repairs(protection());
+        owes_repairs.then(|| self.last_sent + REPAIR_DELAY)
+    }
+
+    /// The packet has been acked, or its chunks are going to be resent.
+    pub fn forget(&mut self, packet: u64) {
+        self.protector.forget(packet);
+    }
+
+    pub fn forget_delivered(&mut self, delivered: u64) {
+        self.protector.forget_delivered(delivered);
+    }
+
+    pub fn forget_all(&mut self) {
+        self.protector = Protector::default();
+    }
+
+    /// Takes in a packet whose `body` ends with `repairs`, and returns the lost packets that can now be rebuilt.
+    #[inline]
+    pub fn rebuild(&mut self, packet: u64, header: Header, body: Chunks<'_>, repairs: &[u8]) -> Vec<Rebuilt> {
+        let is_in_use = header.is_protected || !repairs.is_empty() || !self.rebuilder.is_empty();
+        if !is_in_use {
+            return Vec::new();
+        }
+        let rebuilt = self.rebuilder.receive(packet, header, body, repairs);
+        if !rebuilt.is_empty() {
+            self.has_rebuilt = true;
+        }
         rebuilt
-            .iter()
-            .map(|it| (it.first_reliable(), it.chunks().flat_map(|chunk| chunk.bytes.to_vec()).collect()))
-            .collect()
     }
 
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn any_k_sums_rebuild_any_k_lost_packets(
-            messages in vec(vec(any::<u8>(), 50..60), 8..=16),
-            lost in proptest::sample::subsequence(Vec::from_iter(0..8u16), 1..=4),
-            first_packet in 1..100_000u64,
-        ) {
-            let (now, mut protector, mut rebuilder) = (Instant::now(), Protector::default(), Rebuilder::default());
-            let protection = Protection { repeats: 16, sums: lost.len() as u8, round_trip: Duration::ZERO };
-            for (number, message) in (0u16..).zip(&messages) {
-                let (packet, run) = (first_packet + u64::from(number), run_of(message));
-                let earned = if number == 0 { protection.sums } else { 0 };
-                protector.remember(packet, number.into()..u64::from(number) + 1, &run, earned, now);
-                if !lost.contains(&number) {
-                    prop_assert!(rebuilt_by(&mut rebuilder, packet, Some(number), &run).is_empty());
-                }
-            }
-            let (carrier, mut body) = (first_packet + messages.len() as u64, Vec::new());
-            protector.write_repairs(&mut body, carrier, protection, true, now + Duration::from_secs(1));
-            let mut rebuilt = rebuilt_by(&mut rebuilder, carrier, None, &body);
-            rebuilt.sort();
-            prop_assert_eq!(rebuilt, Vec::from_iter(lost.iter().map(|&number| (number, messages[usize::from(number)].clone()))));
+    /// Whether an `ack` that is about to leave may report a packet as missing whose chunks we have rebuilt.
+    pub fn has_filled_a_gap(&mut self, ack: Ack) -> bool {
+        if !ack.has_gaps() {
+            self.has_rebuilt = false;
         }
-
-        #[test]
-        fn no_repairs_make_the_receiver_hold_more_than_its_cap(packets in vec((0..60u64, 1..=u16::MAX, 1..9usize, vec(any::<u8>(), 8..140)), 0..100)) {
-            let (mut rebuilder, mut newest) = (Rebuilder::default(), 40);
-            for (step, covers, count, bytes) in packets {
-                let (mut body, sums) = (Vec::new(), bytes.repeat(count));
-                Repair { covers, sum_length: bytes.len(), sums: &sums }.write(&mut body);
-                newest += step / 16;
-                rebuilt_by(&mut rebuilder, newest - step % 40, None, &body);
-                prop_assert!(rebuilder.equation_count() <= rebuilder::WINDOW);
-            }
-        }
+        self.has_rebuilt
     }
 }

@@ -7,24 +7,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::{MAX_SUMS, REACH, field, weight};
-use crate::transport::udp::chunk::{REPAIR_HEADER, Repair};
-use crate::transport::udp::packet::MAX_BODY_AND_REPAIRS;
+use super::field;
+use super::protection::Protection;
+use super::weight::{REACH, weight};
+use crate::transport::udp::chunk::{MAX_SUMS, Repair};
+use crate::transport::udp::layout::{MAX_BODY_AND_REPAIRS, REPAIR_HEADER};
 
 /// Packets that leave together tend to be lost together.
 const SPACING: Duration = Duration::from_millis(3);
 const FEW_REPAIRS: u8 = 4;
-
-/// How much the measured loss calls for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Protection {
-    /// How many later packets should each be able to stand in for a lost one.
-    pub repeats: u8,
-    /// How many sums each packet earns. With none, there are only plain repeats.
-    pub sums: u8,
-    /// How long an ack takes to come, without its wait for a ride.
-    pub round_trip: Duration,
-}
 
 /// What one packet's repairs are for, for chapter 5's picture.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,6 +34,15 @@ struct Protected {
     sent_at: Instant,
     /// How many packets have had a repair for it.
     repairs: u8,
+}
+
+/// What went into a packet.
+struct Written {
+    /// Which of the recent packets it is for.
+    covered: Vec<usize>,
+    sums: usize,
+    /// How many more sums or repeats were wanted than there was room for.
+    left_out: usize,
 }
 
 #[derive(Debug, Default)]
@@ -66,7 +66,6 @@ impl Protector {
         self.credit = (unspent + usize::from(sums)).min(MAX_SUMS);
     }
 
-    /// The packet has been acked, or its chunks are going to be resent.
     pub fn forget(&mut self, packet: u64) {
         self.recent.retain(|protected| protected.packet != packet);
     }
@@ -96,37 +95,62 @@ impl Protector {
         has_reliable: bool,
         now: Instant,
     ) -> Option<Repaired> {
-        while self.recent.pop_front_if(|oldest| carrier - oldest.packet > REACH).is_some() {}
+        self.recent.retain(|protected| carrier - protected.packet <= REACH);
         let is_overflow = self.has_overflow();
         let ripe = self.recent.partition_point(|protected| protected.sent_at + SPACING <= now);
         let wanted = self.take_credit(ripe, protection, has_reliable, now);
-        // What overflowed is part of the same round of repairs, which has been counted.
-        let is_owed = |&index: &usize| self.recent[index].repairs < protection.repeats + u8::from(is_overflow);
-        let length_of = |&index: &usize| self.recent[index].symbol.len();
-        let owed = Vec::from_iter((0..ripe).filter(is_owed));
-        let length = owed.iter().map(length_of).max()?;
-        // The others cost nothing to add, so long as they are no longer.
-        let covered = Vec::from_iter((0..ripe).filter(|index| length_of(index) <= length));
-        let count = wanted.min(covered.len());
-        let bytes_of_repeats: usize = owed.iter().map(|index| REPAIR_HEADER + length_of(index)).sum();
 
-        let (repaired, sums, left_out) = if protection.sums == 0 || bytes_of_repeats < REPAIR_HEADER + count * length {
-            let mut least_repaired = owed.clone();
-            least_repaired.sort_by_key(|&index| self.recent[index].repairs);
-            least_repaired.truncate(MAX_SUMS);
-            least_repaired.retain(|&index| self.write(body, carrier, &[index], 1));
-            let left_out = owed.len().min(count).saturating_sub(least_repaired.len());
-            (least_repaired, 0, left_out)
+        // What overflowed is part of the same round of repairs, which has been counted.
+        let enough = protection.repeats + u8::from(is_overflow);
+        let owed = Vec::from_iter((0..ripe).filter(|&index| self.recent[index].repairs < enough));
+        let length_of = |index: &usize| self.recent[*index].symbol.len();
+        let sum_length = owed.iter().map(length_of).max()?;
+        // The others cost nothing to add, so long as they are no longer.
+        let covered = Vec::from_iter((0..ripe).filter(|index| length_of(index) <= sum_length));
+        let count = wanted.min(covered.len());
+
+        let bytes_of_repeats: usize = owed.iter().map(|index| REPAIR_HEADER + length_of(index)).sum();
+        let bytes_of_sums = REPAIR_HEADER + count * sum_length;
+        let written = if protection.sums == 0 || bytes_of_repeats < bytes_of_sums {
+            self.write_repeats(body, carrier, owed, count)
         } else {
-            let fitting = (1..=count).rev().find(|&sums| self.write(body, carrier, &covered, sums));
-            (if fitting.is_some() { covered } else { Vec::new() }, fitting.unwrap_or(0), count - fitting.unwrap_or(0))
+            self.write_sums(body, carrier, covered, count)
         };
-        self.overflow = if is_overflow { 0 } else { left_out };
-        let first = repaired.iter().map(|&index| self.recent[index].chunks.start).min()?;
-        let end = repaired.iter().map(|&index| self.recent[index].chunks.end).max()?;
-        repaired.iter().for_each(|&index| self.recent[index].repairs += 1);
+        self.overflow = if is_overflow { 0 } else { written.left_out };
+        self.count_repairs(written, now)
+    }
+
+    /// Appends a copy of each of the `owed` that fits, those with the fewest repairs first.
+    fn write_repeats(&self, body: &mut Vec<u8>, carrier: u64, mut owed: Vec<usize>, count: usize) -> Written {
+        let wanted = count.min(owed.len());
+        owed.sort_by_key(|&index| self.recent[index].repairs);
+        let mut covered = Vec::new();
+        for index in owed.into_iter().take(MAX_SUMS) {
+            if self.write(body, carrier, &[index], 1) {
+                covered.push(index);
+            }
+        }
+        Written { left_out: wanted.saturating_sub(covered.len()), covered, sums: 0 }
+    }
+
+    /// Appends `count` sums, or as many as fit.
+    fn write_sums(&self, body: &mut Vec<u8>, carrier: u64, covered: Vec<usize>, count: usize) -> Written {
+        for sums in (1..=count).rev() {
+            if self.write(body, carrier, &covered, sums) {
+                return Written { covered, sums, left_out: count - sums };
+            }
+        }
+        Written { covered: Vec::new(), sums: 0, left_out: count }
+    }
+
+    fn count_repairs(&mut self, written: Written, now: Instant) -> Option<Repaired> {
+        let first = written.covered.iter().map(|&index| self.recent[index].chunks.start).min()?;
+        let end = written.covered.iter().map(|&index| self.recent[index].chunks.end).max()?;
+        for index in written.covered {
+            self.recent[index].repairs += 1;
+        }
         self.last_repair = Some(now);
-        Some(Repaired { chunks: first..end, sums })
+        Some(Repaired { chunks: first..end, sums: written.sums })
     }
 
     /// How many sums this packet should have. The first `ripe` of the recent packets are old enough for one.
@@ -154,7 +178,8 @@ impl Protector {
     /// On a short link that is how a burst shows while it lasts, in time for a sum more to help.
     fn overdue(&self, round_trip: Duration) -> usize {
         let Some(latest) = self.recent.back() else { return 0 };
-        self.recent.iter().filter(|it| it.repairs <= FEW_REPAIRS && it.sent_at + round_trip < latest.sent_at).count()
+        let late = self.recent.iter().filter(|protected| protected.sent_at + round_trip < latest.sent_at);
+        late.filter(|protected| protected.repairs <= FEW_REPAIRS).count()
     }
 
     /// Appends one repair, with `count` sums of those `covered`. Returns whether there was room.
@@ -167,7 +192,10 @@ impl Protector {
         let covers = terms().map(|term| 1 << (carrier - term.packet - 1)).sum();
         let mut sums = vec![0; count * sum_length];
         for (index, sum) in sums.chunks_mut(sum_length).enumerate() {
-            terms().for_each(|term| field::add_scaled(sum, weight(carrier, index, covers, term.packet), &term.symbol));
+            for term in terms() {
+                let weight = weight(carrier, index, covers, term.packet);
+                field::add_scaled(sum, weight, &term.symbol);
+            }
         }
         Repair { covers, sum_length, sums: &sums }.write(body);
         true

@@ -10,10 +10,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{MAX_SUMS, REACH, field, weight};
+use super::field;
+use super::weight::{REACH, weight};
 use crate::transport::Delivery;
-use crate::transport::udp::chunk::{Chunks, Repair};
-use crate::transport::udp::packet::Header;
+use crate::transport::udp::chunk::{Chunk, Chunks, MAX_SUMS, Repair};
+use crate::transport::udp::header::Header;
+use crate::transport::udp::layout::take_u16;
 
 /// Older packets than this are forgotten. There is one equation for each at most, which caps the memory.
 pub const WINDOW: usize = 2 * REACH as usize;
@@ -45,14 +47,21 @@ fn place(packet: u64) -> usize {
 pub struct Rebuilt(Vec<u8>);
 
 impl Rebuilt {
-    pub fn first_reliable(&self) -> u16 {
-        self.0.first_chunk().map_or(0, |&bytes| u16::from_be_bytes(bytes))
+    /// Its reliable chunks, each with its number. They end where the padding starts.
+    pub fn chunks(&self) -> impl Iterator<Item = (u16, Chunk<'_>)> {
+        let mut rest = &self.0[..];
+        let first = take_u16(&mut rest).unwrap_or(0);
+        let numbers = (0..).map(move |offset| first.wrapping_add(offset));
+        let chunks = Chunks(rest).take_while(|chunk| chunk.delivery == Delivery::Reliable);
+        numbers.zip(chunks)
     }
+}
 
-    /// They end where the padding starts.
-    pub fn chunks(&self) -> Chunks<'_> {
-        Chunks(self.0.get(2..).unwrap_or_default())
-    }
+/// One packet's part in a sum.
+#[derive(Clone, Copy)]
+struct Term {
+    packet: u64,
+    weight: u8,
 }
 
 #[derive(Debug, Default)]
@@ -63,28 +72,36 @@ pub struct Rebuilder {
 
 impl Rebuilder {
     /// Takes in a packet with its repairs, and returns the lost packets that can now be rebuilt.
-    pub fn receive(&mut self, packet: u64, header: Header, mut body: Chunks<'_>) -> Vec<Rebuilt> {
+    pub fn receive(&mut self, packet: u64, header: Header, body: Chunks<'_>, mut repairs: &[u8]) -> Vec<Rebuilt> {
         self.newest = self.newest.max(packet);
         while self.equations.first_key_value().is_some_and(|(&oldest, _)| oldest < self.oldest()) {
             self.equations.pop_first();
         }
         let mut rebuilt = Vec::new();
-        if let Some(first) = header.first_reliable.filter(|_| header.is_protected) {
-            let mut symbol = first.to_be_bytes().to_vec();
-            body.filter(|chunk| chunk.delivery == Delivery::Reliable).for_each(|chunk| chunk.write(&mut symbol));
-            self.add(&[(packet, 1)], &symbol, &mut rebuilt);
-            rebuilt.retain(|it| it.0 != symbol);
+        if header.is_protected
+            && let Some(first) = header.first_reliable
+        {
+            self.add_packet(packet, first, body, &mut rebuilt);
         }
-        while body.next().is_some() {}
-        let repairs = std::iter::from_fn(|| Repair::take(&mut body.0));
-        let sums = repairs
-            .flat_map(|it| it.sums.chunks(it.sum_length).enumerate().map(move |(index, sum)| (it.covers, index, sum)));
-        for (covers, index, sum) in sums.take(MAX_SUMS) {
-            let covered =
-                (1..=REACH).filter(|back| covers >> (back - 1) & 1 == 1).map(|back| packet.saturating_sub(back));
-            self.add(&Vec::from_iter(covered.map(|it| (it, weight(packet, index, covers, it)))), sum, &mut rebuilt);
+        let mut sums_left = MAX_SUMS;
+        while let Some(repair) = Repair::take(&mut repairs) {
+            for (index, sum) in repair.sums.chunks(repair.sum_length).enumerate().take(sums_left) {
+                self.add(&terms_of(packet, index, repair.covers), sum, &mut rebuilt);
+                sums_left -= 1;
+            }
         }
         rebuilt
+    }
+
+    /// A packet that did arrive is an equation with one term.
+    fn add_packet(&mut self, packet: u64, first_reliable: u16, body: Chunks<'_>, rebuilt: &mut Vec<Rebuilt>) {
+        let mut symbol = first_reliable.to_be_bytes().to_vec();
+        for chunk in body.filter(|chunk| chunk.delivery == Delivery::Reliable) {
+            chunk.write(&mut symbol);
+        }
+        self.add(&[Term { packet, weight: 1 }], &symbol, rebuilt);
+        // It solves itself, which is no news.
+        rebuilt.retain(|solved| solved.0 != symbol);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,30 +112,39 @@ impl Rebuilder {
         (self.newest + 1).saturating_sub(WINDOW as u64)
     }
 
-    /// `terms` are packets with their weights, which add up to `total`.
-    fn add(&mut self, terms: &[(u64, u8)], total: &[u8], rebuilt: &mut Vec<Rebuilt>) {
-        let is_known = |packet| self.equations.get(packet).is_some_and(Equation::is_solved);
+    /// Files the equation that `terms` add up to `total`, and notes each packet that this solves.
+    fn add(&mut self, terms: &[Term], total: &[u8], rebuilt: &mut Vec<Rebuilt>) {
+        let is_known = |term: &Term| self.equations.get(&term.packet).is_some_and(Equation::is_solved);
+        let is_forgotten = |term: &Term| term.packet < self.oldest();
         // As a rule nothing has been lost, and a sum is no news.
-        if terms.iter().all(|(packet, _)| is_known(packet)) || terms.iter().any(|&(packet, _)| packet < self.oldest()) {
+        if terms.iter().all(is_known) || terms.iter().any(is_forgotten) {
             return;
         }
         let mut new = Equation { weights: [0; WINDOW], total: total.to_vec() };
-        terms.iter().for_each(|&(packet, weight)| new.weights[place(packet)] = weight);
-        for (packet, weight) in terms {
-            self.equations.get(packet).into_iter().for_each(|old| new.subtract(*weight, old));
+        for term in terms {
+            new.weights[place(term.packet)] = term.weight;
         }
-        let Some(oldest) = (self.oldest()..=self.newest).find(|&packet| new.weights[place(packet)] != 0) else {
-            return;
-        };
+
+        for term in terms {
+            if let Some(old) = self.equations.get(&term.packet) {
+                new.subtract(term.weight, old);
+            }
+        }
+        let oldest_left = (self.oldest()..=self.newest).find(|&packet| new.weights[place(packet)] != 0);
+        let Some(oldest) = oldest_left else { return };
         let inverse = field::inverse(new.weights[place(oldest)]);
         field::scale(&mut new.weights, inverse);
         field::scale(&mut new.total, inverse);
 
         for old in self.equations.values_mut().filter(|old| old.weights[place(oldest)] != 0) {
             old.subtract(old.weights[place(oldest)], &new);
-            rebuilt.extend(old.is_solved().then(|| Rebuilt(old.total.clone())));
+            if old.is_solved() {
+                rebuilt.push(Rebuilt(old.total.clone()));
+            }
         }
-        rebuilt.extend(new.is_solved().then(|| Rebuilt(new.total.clone())));
+        if new.is_solved() {
+            rebuilt.push(Rebuilt(new.total.clone()));
+        }
         self.equations.insert(oldest, new);
     }
 
@@ -126,4 +152,11 @@ impl Rebuilder {
     pub fn equation_count(&self) -> usize {
         self.equations.len()
     }
+}
+
+/// The terms of sum number `index` in packet `carrier`.
+fn terms_of(carrier: u64, index: usize, covers: u16) -> Vec<Term> {
+    let is_covered = |back: &u64| covers & (1 << (back - 1)) != 0;
+    let packets = (1..=REACH).filter(is_covered).map(|back| carrier.saturating_sub(back));
+    packets.map(|packet| Term { packet, weight: weight(carrier, index, covers, packet) }).collect()
 }
