@@ -10,9 +10,9 @@ use super::meter::Meter;
 use super::protocol::{Duelling, Mode, ToClient, ToPeer, ToServer};
 use super::recording::Recording;
 use super::rules::{Duel, Phase};
-use super::words::log_rollback;
 use crate::multiplayer::text::printable;
 use crate::multiplayer::{Client, ClientEvent};
+use crate::netcode::{Advance, Frame};
 
 /// A freeze of this length is worth a word.
 pub const STALL: Duration = Duration::from_secs(1);
@@ -33,6 +33,8 @@ pub struct DuelClient {
     pub desyncs: u32,
     pub recording: Recording,
     pub reports: Vec<String>,
+    /// The latest advance that rolled back, and the frame that came next. Whoever logs it takes it.
+    pub last_rollback: Option<(Advance, Frame)>,
 }
 
 impl Default for DuelClient {
@@ -50,6 +52,7 @@ impl Default for DuelClient {
             desyncs: 0,
             recording: Recording::default(),
             reports: Vec::new(),
+            last_rollback: None,
         }
     }
 }
@@ -131,7 +134,7 @@ impl DuelClient {
         bout.clock.set_pace(self.clock_speed * pace);
 
         if advance.rolled_back > 0 {
-            log_rollback(net, advance, bout.rollback.next_frame());
+            self.last_rollback = Some((advance, bout.rollback.next_frame()));
         }
         let was_stalled = self.meter.frozen_for() >= STALL;
         self.meter.on_frame(self.mode, advance, &bout.rollback, now);

@@ -6,7 +6,9 @@ use super::client::DuelClient;
 use super::fighter::Input;
 use super::protocol::Duelling;
 use crate::app::GameClient;
+use crate::app::logging::followed;
 use crate::multiplayer::Client;
+use crate::netcode::{Advance, Frame};
 
 const LINES: &str = "the actions are: left, right, idle, jump, block, jab, kick; mode and its name; bug; where";
 
@@ -14,7 +16,11 @@ impl GameClient for DuelClient {
     type Protocol = Duelling;
 
     fn turn(&mut self, net: &mut Client<Duelling>, now: Instant) -> Option<Instant> {
-        self.turn(net, now)
+        let due = self.turn(net, now);
+        if let Some((advance, next)) = self.last_rollback.take() {
+            log_rollback(net, advance, next);
+        }
+        due
     }
 
     fn reports(&mut self) -> &mut Vec<String> {
@@ -48,4 +54,12 @@ impl GameClient for DuelClient {
             log::info!(target: "client", frame, frozen = costs.frozen, rollbacks = costs.rollbacks, ahead; "duel");
         }
     }
+}
+
+/// Only a followed player's are logged. `next` is the frame that comes after this `advance`.
+fn log_rollback(net: &Client<Duelling>, advance: Advance, next: Frame) {
+    let Some(conn) = followed::conn_of(net) else { return };
+    let before_advance = if advance.is_frozen { next.0 } else { next.0 - 1 };
+    let frames = advance.rolled_back;
+    log::info!(target: "client", conn, to_frame = before_advance - frames, frames; "rollback");
 }

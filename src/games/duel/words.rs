@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use super::protocol::{Checksum, Duelling, Mode, ToClient, ToPeer, ToServer};
-use crate::app::logging::followed;
-use crate::multiplayer::Client;
-use crate::netcode::{Advance, Frame};
+use super::protocol::{Checksum, Mode, ToClient, ToPeer, ToServer};
 
 impl fmt::Display for ToPeer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -62,12 +59,4 @@ impl std::str::FromStr for Mode {
         let mode = Self::ALL.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(word));
         mode.ok_or("the modes are lockstep, delay and rollback")
     }
-}
-
-/// Only a followed player's are logged. `next` is the frame that comes after this `advance`.
-pub fn log_rollback(net: &Client<Duelling>, advance: Advance, next: Frame) {
-    let Some(conn) = followed::conn_of(net) else { return };
-    let before_advance = if advance.is_frozen { next.0 } else { next.0 - 1 };
-    let frames = advance.rolled_back;
-    log::info!(target: "client", conn, to_frame = before_advance - frames, frames; "rollback");
 }
