@@ -8,6 +8,10 @@
 //!
 //! No JSON starts with two braces, so no control message is ever taken for the game's either.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::hello::Control;
 use super::protocol::{BadMessage, Format, Message};
 
@@ -69,8 +73,9 @@ fn as_control<M: Message>(bytes: &[u8]) -> Option<Result<Control, BadMessage>> {
 /// A search, so that an ordinary message is parsed only once. It cannot match within a string, where quotes are escaped.
 fn names_a_control_type(json: &[u8]) -> bool {
     const KEY: &[u8] = b"\"type\"";
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY));
     let is_object = json.trim_ascii_start().starts_with(&[BRACE]);
-    let mut values = memchr::memmem::find_iter(json, KEY).filter_map(|at| {
+    let mut values = FINDER.find_iter(json).filter_map(|at| {
         let after_key = json[at + KEY.len()..].trim_ascii_start();
         after_key.strip_prefix(b":").map(<[u8]>::trim_ascii_start)
     });

@@ -34,14 +34,14 @@ impl Outbox {
         false
     }
 
-    /// What `fill` took, as runs of datagrams of one size, each with that size.
+    /// What `fill` took, in runs that one call can send, each with the size of its datagrams.
     pub fn runs(&self) -> impl Iterator<Item = (&[u8], usize)> {
-        let mut rest = &self.datagrams[..];
-        self.sizes.chunk_by(|a, b| a == b).map(move |run| {
-            let size = run[0];
-            let (datagrams, after) = rest.split_at(size * run.len());
-            rest = after;
-            (datagrams, size)
+        let mut datagrams = &self.datagrams[..];
+        let mut sizes = &self.sizes[..];
+        std::iter::from_fn(move || {
+            let run = sizes.split_off(..run_length(sizes)?)?;
+            let bytes: usize = run.iter().sum();
+            Some((datagrams.split_off(..bytes)?, run[0]))
         })
     }
 
@@ -50,5 +50,32 @@ impl Outbox {
         self.datagrams.clear();
         packet.write(session, &mut self.datagrams);
         &mut self.datagrams
+    }
+}
+
+/// How many of these datagrams make the first run: those of one size, and then a shorter one such as a message's end.
+fn run_length(sizes: &[usize]) -> Option<usize> {
+    let first = sizes.first()?;
+    let equal = sizes.iter().take_while(|&size| size == first).count();
+    let has_shorter_end = sizes.get(equal).is_some_and(|next| next < first);
+    Some(equal + usize::from(has_shorter_end))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn cutting_each_run_at_its_size_gives_the_datagrams_back(sizes in prop::collection::vec(1..4usize, 0..12)) {
+            let datagrams: Vec<Vec<u8>> = (0..).zip(&sizes).map(|(mark, &size)| vec![mark; size]).collect();
+            let outbox = Outbox { body: Vec::new(), datagrams: datagrams.concat(), sizes };
+            let cut: Vec<&[u8]> = outbox.runs().flat_map(|(run, size)| run.chunks(size)).collect();
+            prop_assert_eq!(cut, datagrams);
+        }
     }
 }

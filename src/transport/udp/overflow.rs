@@ -12,7 +12,7 @@ pub const SEND_BUFFER: usize = 4 << 20;
 /// What each run takes beside its bytes, so that small ones are not free.
 const RUN_COST: usize = 128;
 
-/// Datagrams of one size, end to end.
+/// Datagrams of one size, end to end. The last may be shorter.
 #[derive(Debug)]
 struct Run {
     datagrams: Vec<u8>,

@@ -25,7 +25,7 @@ pub trait Sockets {
     /// `ConnectionRefused`, here or from `recv_from`, ends a client's connection. Any other error is a lost datagram.
     fn send_to(&mut self, socket: usize, datagram: &[u8], to: SocketAddr) -> io::Result<()>;
 
-    /// Sends datagrams of one `size`, which lie end to end, from the path's own end if it names one.
+    /// Sends datagrams that lie end to end, from the path's own end if it names one. Only the last may be under `size`.
     fn send_along(&mut self, socket: usize, datagrams: &[u8], size: usize, path: Path) -> io::Result<()> {
         datagrams.chunks(size).try_for_each(|datagram| self.send_to(socket, datagram, path.remote))
     }
