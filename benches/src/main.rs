@@ -14,6 +14,7 @@ mod reliable;
 mod rollback;
 mod snapshots;
 mod tcp;
+mod typed;
 mod udp_throughput;
 
 /// Chapter 11's own files, taken into this crate as a learner would take them.
@@ -44,6 +45,7 @@ const SECTIONS: &[Section] = &[
     ("round-trip", tcp::round_trip),
     ("memory", memory::section),
     ("udp", udp_throughput::section),
+    ("typed", typed::section),
     ("loss", loss::section),
     ("fairness", fairness::section),
     ("snapshots", snapshots::section),

@@ -5,7 +5,7 @@ mod kcp;
 mod netcode;
 mod ours;
 mod quic;
-mod renet;
+pub mod renet;
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
@@ -81,7 +81,7 @@ impl Network {
     }
 }
 
-fn drain(socket: &UdpSocket, mut on_datagram: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+pub fn drain(socket: &UdpSocket, mut on_datagram: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     let mut buffer = [0; 1500];
     loop {
         match socket.recv(&mut buffer) {
