@@ -22,7 +22,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     } else if found.is_empty() {
         say(lan::NONE_FOUND);
     } else {
-        found.iter().map(lan::describe).for_each(say);
+        for server in &found {
+            say(lan::describe(server));
+        }
     }
     Ok(())
 }

@@ -25,6 +25,9 @@ struct Item {
     prints: bool,
 }
 
+/// In the order of the chapters.
+const CHAPTER_KEYS: &str = "1234567890dsm";
+
 const TOOLS: [Item; 3] = [
     Item { key: 'c', command: "compare", about: "TCP beside UDP on a link that loses packets", prints: true },
     Item { key: 'l', command: "logs", about: "The last run, as a conversation between its two ends", prints: false },
@@ -32,14 +35,16 @@ const TOOLS: [Item; 3] = [
 ];
 
 pub fn run() -> anyhow::Result<()> {
-    let chapters = chapters::ALL.iter().zip("1234567890dsm".chars());
+    let chapters = chapters::ALL.iter().zip(CHAPTER_KEYS.chars());
     let chapters =
         chapters.map(|((info, _), key)| Item { key, command: info.binary, about: info.lesson, prints: false });
     let items: Vec<Item> = chapters.chain(TOOLS).collect();
-    let (mut state, mut notice) = (ListState::default().with_selected(Some(0)), String::new());
+    let mut state = ListState::default().with_selected(Some(0));
+    let mut notice = String::new();
     while let Some(item) = choose(&items, &mut state, &notice)? {
         ui::wait_until_keys_are_free();
-        let output = child::run(child::this_program(&[item.command])?.stderr(Stdio::piped()))?;
+        let mut command = child::this_program(&[item.command])?;
+        let output = child::run(command.stderr(Stdio::piped()))?;
         notice = String::from_utf8_lossy(&output.stderr).into_owned();
         if item.prints && output.status.success() {
             wait_for_enter()?;
@@ -84,7 +89,8 @@ fn draw(frame: &mut Frame, items: &[Item], state: &mut ListState, notice: &str) 
     ];
     frame.render_widget(Paragraph::new(title.to_vec()), heading);
     let rows = items.iter().map(|item| {
-        let (key, command) = (format!("{} ", item.key), format!("{:<15}", item.command));
+        let key = format!("{} ", item.key);
+        let command = format!("{:<15}", item.command);
         Line::from_iter([Span::styled(key, theme::FAINT), Span::raw(command), Span::raw(item.about)])
     });
     frame.render_stateful_widget(List::new(rows).highlight_style(theme::SELECTED), list, state);

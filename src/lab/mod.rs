@@ -55,7 +55,9 @@ enum Tool {
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     if let Some((info, main)) = args.get(1).and_then(|word| chapters::find(word.to_str()?)) {
-        return main([info.binary.into()].into_iter().chain(args.into_iter().skip(2)).collect());
+        let mut chapter_args = vec![OsString::from(info.binary)];
+        chapter_args.extend_from_slice(&args[2..]);
+        return main(chapter_args);
     }
     exit::exit_status(run_tool())
 }

@@ -1,5 +1,6 @@
 //! `socketlab rendezvous`: introduces players who are behind home routers, and relays for those who cannot be joined up.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,7 @@ use crate::transport::udp::MioSockets;
 const SUMMARY_EVERY: Duration = Duration::from_secs(10);
 const MB: f64 = 1e6;
 const GB: f64 = 1e9;
+const AMOUNTS: RangeInclusive<f64> = 0.01..=1e6;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +55,7 @@ fn usual() -> Limits {
 }
 
 fn parse_amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|amount| (0.01..=1e6).contains(amount)).ok_or("give a number from 0.01 to 1000000")
+    text.parse().ok().filter(|amount| AMOUNTS.contains(amount)).ok_or("give a number from 0.01 to 1000000")
 }
 
 impl Args {
@@ -68,12 +70,14 @@ impl Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (mut reactor, wanted, started) = (Reactor::new()?, args.on.address(args.port), Instant::now());
+    let mut reactor = Reactor::new()?;
+    let wanted = args.on.address(args.port);
+    let started = Instant::now();
     signals::wake_on_stop(reactor.waker.clone());
     let sockets = MioSockets::new(reactor.poll.registry(), 0..1)?;
     let server = RendezvousServer::listen(sockets, wanted, started);
-    let mut server =
-        server.map_err(|error| failed_listen(wanted, "--port", error))?.with_limits(args.limits(), started);
+    let server = server.map_err(|error| failed_listen(wanted, "--port", error))?;
+    let mut server = server.with_limits(args.limits(), started);
     let log = LogFile::start(&args.log_dir, "socketlab", "rendezvous");
     log::info!(target: "run", role = "rendezvous", listen:% = server.address(); "start");
     say(format_args!("listening on {}", server.address()));
@@ -81,16 +85,21 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         say("only this machine can reach it; for players elsewhere, start it with --lan");
     }
 
-    let (end, mut now, mut last_summary) =
-        (args.seconds.map(|seconds| started + seconds), started, (started, server.load()));
+    let end = args.seconds.map(|seconds| started + seconds);
+    let mut now = started;
+    let mut logged_at = started;
+    let mut logged_load = server.load();
     while !signals::stop_requested() && end.is_none_or(|end| now < end) {
         let has_more = server.turn(now);
-        if now >= last_summary.0 + SUMMARY_EVERY && server.load() != last_summary.1 {
-            last_summary = (now, log_summary(server.load()));
+        if now >= logged_at + SUMMARY_EVERY && server.load() != logged_load {
+            logged_at = now;
+            logged_load = server.load();
+            log_summary(&logged_load);
         }
         now = reactor.wait(earliest([end, has_more.then_some(now)]))?;
     }
-    let load = log_summary(server.load());
+    let load = server.load();
+    log_summary(&load);
     say(format_args!("relayed {} bytes, and refused {} requests", load.relayed_bytes, load.refusals));
     say(log.finish());
     if args.json {
@@ -100,7 +109,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// No room's id and no player's address is ever logged.
-fn log_summary(load @ Load { rooms, guests, relayed_bytes, refusals }: Load) -> Load {
+fn log_summary(load: &Load) {
+    let Load { rooms, guests, relayed_bytes, refusals } = *load;
     log::info!(target: "run", rooms, guests, relayed_bytes, refusals; "summary");
-    load
 }

@@ -25,8 +25,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     plain::say("Each chapter runs for a moment, with a bot in your seat.\n");
     let mut failures = Vec::new();
     for (info, _) in chapters::ALL {
-        match visit(info, &args) {
-            _ if signals::stop_requested() => return Ok(()),
+        let outcome = visit(info, &args);
+        if signals::stop_requested() {
+            return Ok(());
+        }
+        match outcome {
             Ok(log) => plain::say(format_args!("{:<15} ok  {log}", info.binary)),
             Err(error) => {
                 plain::say(format_args!("{:<15} failed: {error:#}", info.binary));
@@ -36,8 +39,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     plain::say("");
     let mut compare = child::this_program(&["compare", "--plain", "--seconds", SECONDS_TO_COMPARE])?;
-    compare.args(args.log_dir.iter().flat_map(|folder| ["--log-dir".as_ref(), folder.as_os_str()]));
-    if !child::run(compare.stdin(Stdio::null()))?.status.success() && !signals::stop_requested() {
+    if let Some(folder) = &args.log_dir {
+        compare.arg("--log-dir").arg(folder);
+    }
+    let output = child::run(compare.stdin(Stdio::null()))?;
+    if !output.status.success() && !signals::stop_requested() {
         failures.push("compare");
     }
     anyhow::ensure!(failures.is_empty(), "part of the tour failed: {}", failures.join(", "));
@@ -48,8 +54,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 /// Returns the line that names the run's log.
 fn visit(info: &ChapterInfo, args: &Args) -> anyhow::Result<String> {
     let mut command = child::this_program(&[info.id(), "solo", "--bot", "--plain", "--seconds", SECONDS_A_CHAPTER])?;
-    for (option, folder) in [("--log-dir", &args.log_dir), ("--data-dir", &args.data_dir)] {
-        command.args(folder.iter().flat_map(|folder| [option.as_ref(), folder.as_os_str()]));
+    if let Some(folder) = &args.log_dir {
+        command.arg("--log-dir").arg(folder);
+    }
+    if let Some(folder) = &args.data_dir {
+        command.arg("--data-dir").arg(folder);
     }
     let output = child::run(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());

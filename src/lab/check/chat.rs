@@ -12,7 +12,8 @@ const WIRE: &str = "docs/wire/ch03.md";
 pub const CHAT: Dialect = Dialect {
     chapter: "ch03",
     background: &["joined", "left"],
-    greeting: ("members", (WIRE, "`members` comes straight after the welcome")),
+    greeting: "members",
+    greeting_lesson: (WIRE, "`members` comes straight after the welcome"),
     departure: |member| json!({"type": "left", "id": member.id()}),
     exchange: |number| (say(&format!("message {number}")), said(&format!("message {number}"))),
     malformed: || vec![json!({"type": "say"}), json!({"type": "say", "text": 7})],
@@ -35,7 +36,8 @@ pub fn checks() -> Vec<Check> {
             |target| {
                 let mut player = CHAT.join_alone(target, "Ann")?;
                 player.send(&say("안녕 👋 é"))?;
-                player.expect(said("안녕 👋 é")).map(drop)
+                player.expect(said("안녕 👋 é"))?;
+                Ok(())
             },
         ),
         Check::new(
@@ -68,7 +70,8 @@ pub fn checks() -> Vec<Check> {
             |target| {
                 let mut eve = CHAT.join_alone(target, "Eve")?;
                 eve.send(&json!({"type": "say", "text": "hi", "name": "Ann", "id": 999_999}))?;
-                eve.expect(json!({"type": "said", "name": "Eve", "id": eve.id()})).map(drop)
+                eve.expect(json!({"type": "said", "name": "Eve", "id": eve.id()}))?;
+                Ok(())
             },
         )
         .needing(&["json-forms"]),
@@ -78,7 +81,10 @@ pub fn checks() -> Vec<Check> {
             (WIRE, "do not trim or clean it, and let a JSON library write it"),
             |target| {
                 let mut room = Room::of(target, &["Ann"])?;
-                [" ", " a\tb\n", "\"\\<b>\0\x1b[2J", "e\u{301}"].into_iter().try_for_each(|text| room.talk(0, text))
+                for text in [" ", " a\tb\n", "\"\\<b>\0\x1b[2J", "e\u{301}"] {
+                    room.talk(0, text)?;
+                }
+                Ok(())
             },
         )
         .needing(&["several-clients", "unicode"]),
@@ -89,10 +95,10 @@ pub fn checks() -> Vec<Check> {
             |target| {
                 let mut room = Room::of(target, &["Ann", "Bo"])?;
                 for text in ["e\u{301}".repeat(MAX_TEXT_CHARACTERS / 2) + "e", String::new()] {
-                    room.0[0].send(&say(&text))?;
-                    let refusal = room.0[0].expect(json!({"type": "refused"}))?;
+                    room.members[0].send(&say(&text))?;
+                    let refusal = room.members[0].expect(json!({"type": "refused"}))?;
                     if !refusal["reason"].is_string() {
-                        return Err(room.0[0].tcp.failure("a refusal with a \"reason\"", brief(&refusal)));
+                        return Err(room.members[0].tcp.failure("a refusal with a \"reason\"", brief(&refusal)));
                     }
                 }
                 room.talk(0, &"🐌".repeat(MAX_TEXT_CHARACTERS))
@@ -111,12 +117,14 @@ pub fn checks() -> Vec<Check> {
             "passes on a message that arrives with the end of the stream",
             (LESSON, "handle the frames that you have before you handle the end"),
             |target| {
-                let (mut ann, mut bo) = (CHAT.join_alone(target, "Ann")?, CHAT.join_alone(target, "Bo")?);
+                let mut ann = CHAT.join_alone(target, "Ann")?;
+                let mut bo = CHAT.join_alone(target, "Bo")?;
                 bo.send(&say("last words"))?;
                 bo.tcp.half_close();
                 ann.tcp.sent = format!("from another client, {}", bo.tcp.sent);
                 ann.expect(said("last words"))?;
-                ann.expect(json!({"type": "left", "name": "Bo"})).map(drop)
+                ann.expect(json!({"type": "left", "name": "Bo"}))?;
+                Ok(())
             },
         )
         .needing(&["last-answer", "departures"]),
@@ -128,7 +136,7 @@ pub fn checks() -> Vec<Check> {
                 let mut room = Room::of(target, &["Ann", "Bo"])?;
                 drop(CHAT.connect(target)?);
                 room.talk(0, "who was that?")?;
-                let mut rude = room.0.pop().expect("two joined");
+                let mut rude = room.members.pop().expect("two joined");
                 rude.send(&json!({"type": "dance"}))?;
                 room.all_expect(&format!("from Bo, {}", rude.tcp.sent), json!({"type": "left", "id": rude.id()}))
             },
@@ -141,17 +149,22 @@ pub fn checks() -> Vec<Check> {
             slow_reader,
         )
         .needing(&["unicode", "overlong"])
-        .within(15),
+        .within_seconds(15),
     ]
 }
 
 /// Members who skip no message, so one that should not have come is noticed at the next.
-struct Room(Vec<Player>);
+struct Room {
+    members: Vec<Player>,
+}
 
 impl Room {
     fn of(target: Target, names: &[&str]) -> Verdict<Self> {
-        let mut room = Self(Vec::new());
-        names.iter().try_for_each(|name| room.admit(target, name)).map(|()| room)
+        let mut room = Self { members: Vec::new() };
+        for name in names {
+            room.admit(target, name)?;
+        }
+        Ok(room)
     }
 
     fn admit(&mut self, target: Target, name: &str) -> Verdict {
@@ -161,25 +174,28 @@ impl Room {
         let joined = json!({"type": "joined", "id": player.id(), "name": name});
         self.all_expect(&format!("from another client, {}", player.tcp.sent), joined)?;
 
-        let listed = list["members"].as_array().into_iter().flatten().filter(|member| member["name"] != OUTSIDER);
-        let listed = Vec::from_iter(listed.map(|member| json!({"id": member["id"], "name": member["name"]})));
-        let present = Vec::from_iter(self.0.iter().chain([&player]).map(|it| json!({"id": it.id(), "name": it.name})));
+        let entries = list["members"].as_array().into_iter().flatten();
+        let insiders = entries.filter(|member| member["name"] != OUTSIDER);
+        let listed: Vec<Value> = insiders.map(|member| json!({"id": member["id"], "name": member["name"]})).collect();
+        let everyone = self.members.iter().chain([&player]);
+        let present: Vec<Value> = everyone.map(|member| json!({"id": member.id(), "name": member.name})).collect();
         if listed.len() != present.len() || !present.iter().all(|member| listed.contains(member)) {
             return Err(player.tcp.failure(format!("these members, in any order: {}", json!(present)), brief(&list)));
         }
-        self.0.push(player);
+        self.members.push(player);
         Ok(())
     }
 
     fn all_expect(&mut self, cause: &str, wanted: Value) -> Verdict {
-        self.0.iter_mut().try_for_each(|member| {
+        for member in &mut self.members {
             member.tcp.sent = cause.to_owned();
-            member.expect(wanted.clone()).map(drop)
-        })
+            member.expect(wanted.clone())?;
+        }
+        Ok(())
     }
 
     fn talk(&mut self, speaker: usize, text: &str) -> Verdict {
-        let speaker = &mut self.0[speaker];
+        let speaker = &mut self.members[speaker];
         speaker.send(&say(text))?;
         let cause = format!("from {}, {}", speaker.name, speaker.tcp.sent);
         let wanted = json!({"type": "said", "id": speaker.id(), "name": speaker.name, "text": text});
@@ -188,9 +204,9 @@ impl Room {
 
     /// The newest member goes.
     fn remove(&mut self, how: &str, leave: fn(Player)) -> Verdict {
-        let member = self.0.pop().expect("the room has a member");
-        let (cause, left) =
-            (format!("from {}, {how}", member.name), json!({"type": "left", "id": member.id(), "name": member.name}));
+        let member = self.members.pop().expect("the room has a member");
+        let cause = format!("from {}, {how}", member.name);
+        let left = json!({"type": "left", "id": member.id(), "name": member.name});
         leave(member);
         self.all_expect(&cause, left)
     }
@@ -208,31 +224,45 @@ fn same_order(target: Target) -> Verdict {
     const EACH: usize = 40;
     let mut room = Room::of(target, &["Ann", "Bo", "Cy"])?;
     for number in 0..EACH {
-        room.0.iter_mut().try_for_each(|member| member.send(&say(&format!("{} {number}", member.name))))?;
+        for member in &mut room.members {
+            member.send(&say(&format!("{} {number}", member.name)))?;
+        }
     }
-    let mut first_heard = Vec::new();
-    for member in &mut room.0 {
+    let mut first_heard: Vec<Value> = Vec::new();
+    for member in &mut room.members {
         member.tcp.sent = format!("{EACH} messages from each of three members, all at once");
         for index in 0..3 * EACH {
-            match first_heard.get(index) {
-                None => first_heard.push(member.expect(json!({"type": "said"}))?),
-                Some(next) => drop(member.expect(next.clone())?),
+            if let Some(next) = first_heard.get(index) {
+                member.expect(next.clone())?;
+            } else {
+                let heard = member.expect(json!({"type": "said"}))?;
+                first_heard.push(heard);
             }
         }
     }
     Ok(())
 }
 
+fn say_in_a_burst(speaker: &mut Player, text: &str) -> Verdict {
+    const TIMES: usize = 25;
+    speaker.tcp.write(&frame(&say(text)).repeat(TIMES))?;
+    for _ in 0..TIMES {
+        speaker.expect(said(text))?;
+    }
+    Ok(())
+}
+
 /// Sends 6 MB past a member who never reads. Several speakers take turns, so that none is over the rate limit.
 fn slow_reader(target: Target) -> Verdict {
+    const SPEAKERS: usize = 6;
+    const BURSTS_EACH: usize = 10;
     let _never_reads = CHAT.join_alone(target, OUTSIDER)?;
     let text = "🐌".repeat(MAX_TEXT_CHARACTERS);
-    for _ in 0..6 {
+    for _ in 0..SPEAKERS {
         let mut speaker = CHAT.join_alone(target, OUTSIDER)?;
-        for _ in 0..10 {
+        for _ in 0..BURSTS_EACH {
             speaker.tcp.target = target.within(TIMEOUT);
-            let sent = speaker.tcp.write(&frame(&say(&text)).repeat(25));
-            let echoed = sent.and_then(|()| (0..25).try_for_each(|_| speaker.expect(said(&text)).map(drop)));
+            let echoed = say_in_a_burst(&mut speaker, &text);
             let sent = "many long messages, while another member read none of them".to_owned();
             echoed.map_err(|failure| Failure { sent, expected: "each of them back".to_owned(), ..failure })?;
         }

@@ -1,7 +1,7 @@
 //! Checks for chapter 1: a TCP echo server.
 
 use super::probe::{Tcp, pattern, show};
-use super::verdict::{Check, Target, Verdict};
+use super::verdict::{Check, TIMEOUT, Target, Verdict};
 
 const PAGE: &str = "docs/chapters/01-tcp.md";
 /// More than the buffers between two sockets hold.
@@ -55,14 +55,14 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "keep what a write did not take, and stop reading until it has gone"),
             slow_reader,
         )
-        .within(20),
+        .within_seconds(20),
         Check::new(
             "reset",
             "outlives a client that is killed",
             (PAGE, "one client's error must end only that client"),
             reset,
         )
-        .within(10),
+        .within_seconds(10),
     ]
 }
 
@@ -81,7 +81,8 @@ fn expect_echo(client: &mut Tcp, sent: &[u8]) -> Verdict {
 }
 
 fn half_close(target: Target) -> Verdict {
-    let (mut client, bytes) = (Tcp::connect(target)?, pattern(10_000));
+    let mut client = Tcp::connect(target)?;
+    let bytes = pattern(10_000);
     client.write(&bytes)?;
     client.half_close();
     expect_echo(&mut client, &bytes)?;
@@ -93,14 +94,17 @@ fn half_close(target: Target) -> Verdict {
 
 fn several_clients(target: Target) -> Verdict {
     let mut clients = (0..4).map(|_| Tcp::connect(target)).collect::<Verdict<Vec<_>>>()?;
-    let mut last_first = clients.iter_mut().enumerate().rev();
-    last_first.try_for_each(|(index, client)| exchange(client, format!("client {} of 4", index + 1).as_bytes()))
+    for (index, client) in clients.iter_mut().enumerate().rev() {
+        exchange(client, format!("client {} of 4", index + 1).as_bytes())?;
+    }
+    Ok(())
 }
 
 fn slow_reader(target: Target) -> Verdict {
-    let (mut slow, bytes) = (Tcp::connect(target)?, pattern(FLOOD));
+    let mut slow = Tcp::connect(target)?;
+    let bytes = pattern(FLOOD);
     let sent = slow.flood(&bytes);
-    let mut other = Tcp::connect(target.within(super::verdict::TIMEOUT))?;
+    let mut other = Tcp::connect(target.within(TIMEOUT))?;
     exchange(&mut other, b"while another client is not reading")?;
     slow.half_close();
     expect_echo(&mut slow, &bytes[..sent])
@@ -116,5 +120,8 @@ fn reset(target: Target) -> Verdict {
     killed.flood(&pattern(FLOOD));
     killed.reset();
     // A server that dies of it may still serve one more before it does.
-    (0..3).try_for_each(|_| exchange(&mut Tcp::connect(target)?, b"after another client's reset"))
+    for _ in 0..3 {
+        exchange(&mut Tcp::connect(target)?, b"after another client's reset")?;
+    }
+    Ok(())
 }

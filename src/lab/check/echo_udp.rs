@@ -4,6 +4,8 @@ use super::probe::{Udp, pattern};
 use super::verdict::{Check, Target, Verdict};
 
 const PAGE: &str = "docs/chapters/02-udp.md";
+const LARGEST_DATAGRAM: usize = 65_507;
+const LARGEST_ON_MACOS: usize = 9_216;
 
 pub fn checks() -> Vec<Check> {
     vec![
@@ -23,9 +25,14 @@ pub fn checks() -> Vec<Check> {
             |target| {
                 let mut client = Udp::open(target)?;
                 let burst: Vec<_> = (1..=10).rev().map(|size| pattern(size * 3)).collect();
-                burst.iter().try_for_each(|datagram| client.send(datagram))?;
+                for datagram in &burst {
+                    client.send(datagram)?;
+                }
                 client.sent = "ten datagrams in a row, each shorter than the last".to_owned();
-                burst.iter().try_for_each(|datagram| client.expect(datagram))
+                for datagram in &burst {
+                    client.expect(datagram)?;
+                }
+                Ok(())
             },
         ),
         Check::new(
@@ -34,8 +41,13 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "one socket serves everyone"),
             |target| {
                 let mut clients = (0..4).map(|_| Udp::open(target)).collect::<Verdict<Vec<_>>>()?;
-                clients.iter_mut().zip(b'a'..).try_for_each(|(client, letter)| client.send(&[letter]))?;
-                clients.iter().zip(b'a'..).try_for_each(|(client, letter)| client.expect(&[letter]))
+                for (client, letter) in clients.iter_mut().zip(b'a'..) {
+                    client.send(&[letter])?;
+                }
+                for (client, letter) in clients.iter().zip(b'a'..) {
+                    client.expect(&[letter])?;
+                }
+                Ok(())
             },
         ),
         Check::new(
@@ -49,7 +61,9 @@ pub fn checks() -> Vec<Check> {
             "outlives a client that has gone",
             (PAGE, "a failed receive is not the end"),
             |target| {
-                (0..5).try_for_each(|_| Udp::open(target)?.send(b"nobody will read the echo"))?;
+                for _ in 0..5 {
+                    Udp::open(target)?.send(b"nobody will read the echo")?;
+                }
                 exchange(target, b"after a client vanished")
             },
         ),
@@ -61,7 +75,7 @@ pub fn checks() -> Vec<Check> {
 
 /// The most that UDP allows, unless the server may be on macOS, which sends less until `SO_SNDBUF` is raised.
 fn largest(target: Target) -> usize {
-    if cfg!(target_os = "macos") || !target.address.ip().is_loopback() { 9_216 } else { 65_507 }
+    if cfg!(target_os = "macos") || !target.address.ip().is_loopback() { LARGEST_ON_MACOS } else { LARGEST_DATAGRAM }
 }
 
 fn exchange(target: Target, datagram: &[u8]) -> Verdict {

@@ -11,6 +11,14 @@ use crate::transport::MAX_MESSAGE;
 
 const FRAMES: &str = "docs/chapters/03-chat.md";
 const SECOND: Duration = Duration::from_secs(1);
+/// A frame's length, and a little of its JSON.
+const PART_OF_A_FRAME: usize = 9;
+/// Twice the 2 s between heartbeats, and long enough to listen for a second one.
+const LONGEST_GAP: Duration = Duration::from_secs(4);
+const LISTEN_FOR: Duration = Duration::from_secs(5);
+/// Either side of the 10 s for which a peer may be silent.
+const TOO_SOON: Duration = Duration::from_secs(8);
+const WELL_AFTER: Duration = Duration::from_secs(13);
 
 /// From the plain case to awkward ways of cutting the stream, and then the timers.
 pub fn checks(dialect: Dialect) -> Vec<Check> {
@@ -35,7 +43,10 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
                 let (messages, answers): (Vec<_>, Vec<_>) = (1..=20).map(dialect.exchange).unzip();
                 player.tcp.write(&messages.iter().flat_map(frame).collect::<Vec<_>>())?;
                 player.tcp.sent = format!("20 frames in one write, from {}", brief(&messages[0]));
-                answers.into_iter().try_for_each(|answer| player.expect(answer).map(drop))
+                for answer in answers {
+                    player.expect(answer)?;
+                }
+                Ok(())
             },
         )
         .basic(),
@@ -44,12 +55,14 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
             "skips an empty frame, even before the hello",
             (FRAMES, "a length of 0 is a heartbeat wherever it comes, and not a message"),
             move |target| {
-                let (mut player, (message, answer)) = (dialect.connect(target)?, (dialect.exchange)(1));
+                let mut player = dialect.connect(target)?;
+                let (message, answer) = (dialect.exchange)(1);
                 player.tcp.write(&[&HEARTBEAT[..], &frame(&dialect.hello("Ann"))].concat())?;
                 player.expect_welcome()?;
-                player.expect(json!({"type": dialect.greeting.0}))?;
+                player.expect(json!({"type": dialect.greeting}))?;
                 player.tcp.write(&[&HEARTBEAT[..], &HEARTBEAT, &frame(&message)].concat())?;
-                player.expect(answer).map(drop)
+                player.expect(answer)?;
+                Ok(())
             },
         ),
         Check::new(
@@ -57,10 +70,12 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
             "answers a message that arrives with the end of the stream",
             (HELLO, "at the end of a stream, handle its whole frames, send what is queued, and only then close"),
             move |target| {
-                let (mut player, (message, answer)) = (dialect.join_alone(target, "Ann")?, (dialect.exchange)(1));
+                let mut player = dialect.join_alone(target, "Ann")?;
+                let (message, answer) = (dialect.exchange)(1);
                 player.send(&message)?;
                 player.tcp.half_close();
-                player.expect(answer).map(drop)
+                player.expect(answer)?;
+                Ok(())
             },
         ),
         Check::new(
@@ -69,12 +84,12 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
             (FRAMES, "never wait for the rest of one client's frame"),
             move |target| {
                 let mut pair = dialect.join_pair(target)?;
-                pair[0].tcp.write(&frame(&(dialect.exchange)(1).0)[..9])?;
+                let (message, _) = (dialect.exchange)(1);
+                pair[0].tcp.write(&frame(&message)[..PART_OF_A_FRAME])?;
                 std::thread::sleep(SECOND / 20);
-                dialect
-                    .join_alone(target, "Cy")
-                    .map(drop)
-                    .map_err(|failure| failure.after("half a frame from another client"))
+                let newcomer = dialect.join_alone(target, "Cy");
+                newcomer.map_err(|failure| failure.after("half a frame from another client"))?;
+                Ok(())
             },
         ),
         Check::waiting(
@@ -82,13 +97,14 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
             "keeps sending heartbeats to a quiet client",
             (FRAMES, "send an empty frame after every 2 s with nothing to say"),
             move |target| {
-                let (mut pair, began) = (dialect.join_pair(target)?, Instant::now());
+                let mut pair = dialect.join_pair(target)?;
+                let began = Instant::now();
                 pair[0].tcp.sent = "a hello, and then nothing".to_owned();
                 Ok(move || {
                     // The other one must stay, or the server would have something to say.
                     let [player, _other] = &mut pair;
-                    while began.elapsed() < 5 * SECOND {
-                        player.tcp.target = target.within(4 * SECOND);
+                    while began.elapsed() < LISTEN_FOR {
+                        player.tcp.target = target.within(LONGEST_GAP);
                         player.next_frame().map_err(|came| player.tcp.failure("a frame every 2 s or so", came))?;
                     }
                     Ok(())
@@ -101,11 +117,13 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
             (HELLO, "a heartbeat counts as hearing from a peer"),
             move |target| {
                 let mut pair = dialect.join_pair(target)?;
-                pair.iter_mut().try_for_each(|player| player.keep_alive())?;
+                for player in &mut pair {
+                    player.keep_alive()?;
+                }
                 Ok(move || {
                     let [player, _other] = &mut pair;
                     player.tcp.sent = "a heartbeat every 2 s".to_owned();
-                    player.tcp.target = target.within(13 * SECOND);
+                    player.tcp.target = target.within(WELL_AFTER);
                     loop {
                         match player.next_frame() {
                             Ok(_) => {}
@@ -131,19 +149,21 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
 }
 
 fn silent_peer(dialect: Dialect, target: Target) -> Verdict<impl FnOnce() -> Verdict + use<>> {
-    let ([mut witness, mut silent], began) = (dialect.join_pair(target)?, Instant::now());
+    let [mut witness, mut silent] = dialect.join_pair(target)?;
+    let began = Instant::now();
     let mut never_spoke = dialect.connect(target)?;
     witness.keep_alive()?;
     Ok(move || {
         silent.tcp.sent = "a hello, and then nothing".to_owned();
         silent.tcp.expect_end()?;
-        if began.elapsed() < 8 * SECOND {
+        if began.elapsed() < TOO_SOON {
             let came = format!("the end of it after {:.0?}", began.elapsed());
             return Err(silent.tcp.failure("the connection to stay open for 10 s", came));
         }
         witness.tcp.sent = "from another client, a hello and then nothing".to_owned();
         witness.skip_to((dialect.departure)(&silent), |_| true)?;
-        never_spoke.tcp.expect_end().map(drop)
+        never_spoke.tcp.expect_end()?;
+        Ok(())
     })
 }
 
@@ -154,11 +174,13 @@ pub fn rude_checks(dialect: Dialect) -> Vec<Check> {
             "takes a frame of exactly 1 MiB",
             (HELLO, "a frame may be far longer than one read, and only a length over 1,048,576 is too much"),
             move |target| {
-                let (mut player, (mut message, answer)) = (dialect.join_alone(target, "Ann")?, (dialect.exchange)(1));
+                let mut player = dialect.join_alone(target, "Ann")?;
+                let (mut message, answer) = (dialect.exchange)(1);
                 message["padding"] = json!("");
                 message["padding"] = json!("x".repeat(MAX_MESSAGE - message.to_string().len()));
                 player.send(&message)?;
-                player.expect(answer).map(drop)
+                player.expect(answer)?;
+                Ok(())
             },
         )
         .needing(&["json-forms"]),
@@ -167,12 +189,13 @@ pub fn rude_checks(dialect: Dialect) -> Vec<Check> {
             "closes at once on a length over 1 MiB",
             (FRAMES, "check a length, as an unsigned number, before you wait or allocate for it"),
             move |target| {
-                [MAX_MESSAGE as u32 + 1, u32::MAX].into_iter().try_for_each(|length| {
+                for length in [MAX_MESSAGE as u32 + 1, u32::MAX] {
                     let mut player = dialect.connect(target)?;
                     player.tcp.write(&length.to_be_bytes())?;
                     player.expect_no_message("a close with no goodbye")?;
-                    player.tcp.expect_end().map(drop)
-                })
+                    player.tcp.expect_end()?;
+                }
+                Ok(())
             },
         ),
     ]

@@ -1,9 +1,14 @@
 //! Checks of the hello, the welcome and the goodbye, which chapters 3 and 4 share.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::player::{Dialect, FIRST_STEP, HELLO, OUTSIDER, frame, frame_text};
 use super::verdict::{Check, Target, Verdict};
+
+/// A server may close first, and tidy up a moment later.
+const TIDYING_UP: Duration = Duration::from_millis(50);
 
 /// Every other check has clients who come and go.
 pub fn first_checks(dialect: Dialect) -> Vec<Check> {
@@ -20,8 +25,7 @@ pub fn first_checks(dialect: Dialect) -> Vec<Check> {
                 let mut first = dialect.join_alone(target, OUTSIDER)?;
                 first.tcp.half_close();
                 first.tcp.expect_end()?;
-                // A server may close first, and tidy up a moment later.
-                std::thread::sleep(std::time::Duration::from_millis(50));
+                std::thread::sleep(TIDYING_UP);
                 dialect.join_alone(target, OUTSIDER)?.exchange(1)
             },
         )
@@ -51,16 +55,18 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
                 "use a JSON library: fields come in any order, unknown ones are ignored, and `bot` may be left out",
             ),
             move |target| {
-                let (mut player, chapter) = (dialect.connect(target)?, dialect.chapter);
+                let mut player = dialect.connect(target)?;
+                let chapter = dialect.chapter;
                 let hello =
                     format!(r#" {{ "version" : 1, "new": [{{}}], "name": "\u0041nn", "chapter": "{chapter}" }} "#);
                 player.tcp.write(&frame_text(&hello))?;
                 player.expect_welcome()?;
-                player.expect(json!({"type": dialect.greeting.0}))?;
+                player.expect(json!({"type": dialect.greeting}))?;
                 let (mut message, answer) = (dialect.exchange)(1);
                 message["unknown"] = json!(true);
                 player.send(&message)?;
-                player.expect(answer).map(drop)
+                player.expect(answer)?;
+                Ok(())
             },
         ),
         Check::new(
@@ -68,8 +74,10 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
             "welcomes every kind of name that is allowed",
             (HELLO, "a name is up to 16 characters, not bytes, of any script"),
             move |target| {
-                let names = ["7", "A b_c-d.e", "हिंदी", &"𠀀".repeat(16)];
-                names.into_iter().try_for_each(|name| dialect.join(target, name).map(drop))
+                for name in ["7", "A b_c-d.e", "हिंदी", &"𠀀".repeat(16)] {
+                    dialect.join(target, name)?;
+                }
+                Ok(())
             },
         ),
         Check::new(
@@ -81,11 +89,11 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
                 let first_id = first.id();
                 drop(first);
                 let third = dialect.join(target, "Cy")?;
-                match [first_id, third.id()].contains(&second.id()) {
-                    true => Err(third.tcp.failure("an id for each client", format!("{} twice", second.id()))),
-                    false => Ok(()),
+                if [first_id, third.id()].contains(&second.id()) {
+                    let failure = third.tcp.failure("an id for each client", format!("{} twice", second.id()));
+                    return Err(failure.after("two clients joined, and the first of them left"));
                 }
-                .map_err(|failure| failure.after("two clients joined, and the first of them left"))
+                Ok(())
             },
         ),
         Check::new(
@@ -96,13 +104,15 @@ pub fn checks(dialect: Dialect) -> Vec<Check> {
                 "leave `ping` out of the welcome, or answer each one with its number, after all that came before it",
             ),
             move |target| {
-                let (mut player, (message, answer)) = (dialect.join_alone(target, "Ann")?, (dialect.exchange)(1));
+                let mut player = dialect.join_alone(target, "Ann")?;
+                let (message, answer) = (dialect.exchange)(1);
                 if player.welcome["ping"] != true {
                     return Ok(());
                 }
                 player.tcp.write(&[frame(&message), frame(&json!({"type": "ping", "number": 7}))].concat())?;
                 player.expect(answer)?;
-                player.expect(json!({"type": "pong", "number": 7})).map(drop)
+                player.expect(json!({"type": "pong", "number": 7}))?;
+                Ok(())
             },
         ),
     ]
@@ -135,7 +145,10 @@ pub fn rude_checks(dialect: Dialect) -> Vec<Check> {
             "no-hello",
             "says goodbye to a first message that is no hello",
             (HELLO, "a field may be missing, or of another type"),
-            move |target| refuses_hellos(dialect, target, [(dialect.exchange)(1).0, with("name", json!(7)), json!([])]),
+            move |target| {
+                let (message, _) = (dialect.exchange)(1);
+                refuses_hellos(dialect, target, [message, with("name", json!(7)), json!([])])
+            },
         )
         .needing(&["wrong-hello", "bad-names"]),
         Check::new(
@@ -154,12 +167,14 @@ pub fn rude_checks(dialect: Dialect) -> Vec<Check> {
             "says goodbye to JSON that is not one of the chapter's messages",
             (HELLO, "check a message's type, and that each of its fields is there and of the right kind"),
             move |target| {
-                let others = [json!({"type": "dance"}), json!(5), dialect.hello("Ann")];
-                (dialect.malformed)().into_iter().chain(others).try_for_each(|message| {
+                let mut messages = (dialect.malformed)();
+                messages.extend([json!({"type": "dance"}), json!(5), dialect.hello("Ann")]);
+                for message in messages {
                     let mut player = dialect.join_alone(target, "Ann")?;
                     player.send(&message)?;
-                    player.expect_goodbye()
-                })
+                    player.expect_goodbye()?;
+                }
+                Ok(())
             },
         )
         .needing(&["wrong-hello", "not-json"]),
@@ -167,9 +182,10 @@ pub fn rude_checks(dialect: Dialect) -> Vec<Check> {
 }
 
 fn refuses_hellos(dialect: Dialect, target: Target, hellos: impl IntoIterator<Item = Value>) -> Verdict {
-    hellos.into_iter().try_for_each(|hello| {
+    for hello in hellos {
         let mut player = dialect.connect(target)?;
         player.send(&hello)?;
-        player.expect_goodbye()
-    })
+        player.expect_goodbye()?;
+    }
+    Ok(())
 }

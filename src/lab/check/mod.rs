@@ -23,6 +23,7 @@ use serde_json::json;
 use crate::app::address::ServerAddress;
 use crate::app::plain;
 use crate::chapters::{ch01_tcp, ch02_udp, ch03_chat, ch04_tictactoe};
+use player::Dialect;
 use runner::{Outcome, Runner};
 use verdict::{Check, Failure};
 
@@ -54,33 +55,60 @@ enum Subject {
     StopAndWait,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let (mut checks, dialect, port) = match args.chapter {
-        Subject::Ch01 => (echo_tcp::checks(), None, ch01_tcp::INFO.port),
-        Subject::Ch02 => (echo_udp::checks(), None, ch02_udp::INFO.port),
-        Subject::Ch03 => (framed_checks(chat::CHAT, chat::checks()), Some(chat::CHAT), ch03_chat::INFO.port),
-        Subject::Ch04 => {
-            let own = tictactoe::checks().into_iter().chain(turn_clock::checks());
-            (framed_checks(table::TICTACTOE, own), Some(table::TICTACTOE), ch04_tictactoe::INFO.port)
+impl Subject {
+    fn checks(self) -> Vec<Check> {
+        match self {
+            Self::Ch01 => echo_tcp::checks(),
+            Self::Ch02 => echo_udp::checks(),
+            Self::Ch03 => framed_checks(chat::CHAT, chat::checks()),
+            Self::Ch04 => {
+                let own = tictactoe::checks().into_iter().chain(turn_clock::checks());
+                framed_checks(table::TICTACTOE, own)
+            }
+            Self::StopAndWait => stop_and_wait::checks(),
         }
-        Subject::StopAndWait => (stop_and_wait::checks(), None, stop_and_wait::PORT),
-    };
+    }
+
+    fn dialect(self) -> Option<Dialect> {
+        match self {
+            Self::Ch03 => Some(chat::CHAT),
+            Self::Ch04 => Some(table::TICTACTOE),
+            Self::Ch01 | Self::Ch02 | Self::StopAndWait => None,
+        }
+    }
+
+    fn port(self) -> u16 {
+        match self {
+            Self::Ch01 => ch01_tcp::INFO.port,
+            Self::Ch02 => ch02_udp::INFO.port,
+            Self::Ch03 => ch03_chat::INFO.port,
+            Self::Ch04 => ch04_tictactoe::INFO.port,
+            Self::StopAndWait => stop_and_wait::PORT,
+        }
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let mut checks = args.chapter.checks();
     let ids: Vec<_> = checks.iter().map(|check| check.id).collect();
     if let Some(unknown) = args.only.iter().find(|id| !ids.contains(&id.as_str())) {
         anyhow::bail!("there is no check called {unknown:?}; the checks are {}", ids.join(", "));
     }
     checks.retain(|check| args.only.is_empty() || args.only.iter().any(|id| id == check.id));
-    let mut runner = Runner::new(args.address.resolve(port)?, dialect);
+    let addresses = args.address.resolve(args.chapter.port())?;
+    let mut runner = Runner::new(addresses, args.chapter.dialect());
 
     let mut results = Vec::new();
     runner.run(&checks, |check, outcome| results.push(report(check, outcome)));
     let count = |key| results.iter().filter(|result| result[key] == true).count();
-    let (passed, skipped) = (count("passed"), count("skipped"));
+    let passed = count("passed");
+    let skipped = count("skipped");
+    let failed = checks.len() - passed - skipped;
     plain::say(format_args!("\n{passed} of {} checks passed", checks.len()));
     if args.json {
         plain::say(json!({"address": runner.address(), "passed": passed == checks.len(), "checks": results}));
     }
-    match (checks.len() - passed - skipped, skipped) {
+    match (failed, skipped) {
         (0, 0) => Ok(()),
         (0, _) => anyhow::bail!("time ran out for {skipped}; run those with --only ID,ID"),
         (failed, 0) => anyhow::bail!("{failed} failed; start with the first, and run it alone with --only ID"),
@@ -89,9 +117,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// A check comes after those that it needs.
-fn framed_checks(dialect: player::Dialect, own: impl IntoIterator<Item = Check>) -> Vec<Check> {
+fn framed_checks(dialect: Dialect, own: impl IntoIterator<Item = Check>) -> Vec<Check> {
     let shared = [hello::first_checks, frames::checks, hello::checks, hello::rude_checks, frames::rude_checks];
-    let mut checks = Vec::from_iter(shared.into_iter().flat_map(|checks| checks(dialect)).chain(own));
+    let mut checks: Vec<Check> = shared.into_iter().flat_map(|checks_of| checks_of(dialect)).collect();
+    checks.extend(own);
     checks.sort_by_key(|check| matches!(check.run, verdict::Run::Waiting(_)));
     checks
 }
@@ -110,6 +139,7 @@ fn report(check: &Check, outcome: Outcome) -> serde_json::Value {
     if let Outcome::Failed(_) = outcome {
         plain::say(textwrap::indent(&detail, "     "));
     }
-    let (passed, skipped) = (matches!(outcome, Outcome::Passed), matches!(outcome, Outcome::Skipped(_)));
+    let passed = matches!(outcome, Outcome::Passed);
+    let skipped = matches!(outcome, Outcome::Skipped(_));
     json!({"id": check.id, "passed": passed, "skipped": skipped, "detail": detail})
 }

@@ -18,7 +18,12 @@ pub const FIRST_STEP: Lesson =
     (HELLO, "a frame is a 4-byte big-endian length and then JSON; answer a hello with a welcome");
 /// The name of a client who is no part of the check that is running, and whose leaving may be announced during it.
 pub const OUTSIDER: &str = "Outsider";
-pub const HEARTBEAT: [u8; 4] = [0; 4];
+const LENGTH_BYTES: usize = 4;
+pub const HEARTBEAT: [u8; LENGTH_BYTES] = [0; LENGTH_BYTES];
+/// A little under the 2 s that the protocol asks for.
+const HEARTBEAT_EVERY: Duration = Duration::from_millis(1700);
+/// How much of a message a report shows.
+const SHOWN_CHARACTERS: usize = 150;
 
 /// Enough of a chapter's protocol to get an answer out of its server.
 #[derive(Clone, Copy)]
@@ -26,8 +31,10 @@ pub struct Dialect {
     pub chapter: &'static str,
     /// Types of message that may come at any time, and are skipped unless they are awaited.
     pub background: &'static [&'static str],
-    /// What follows the welcome, for a player who is alone, and what it means if something else does.
-    pub greeting: (&'static str, Lesson),
+    /// The type of what follows the welcome, for a player who is alone.
+    pub greeting: &'static str,
+    /// What it means if something else does.
+    pub greeting_lesson: Lesson,
     /// What tells a player that another has gone.
     pub departure: fn(&Player) -> Value,
     /// A numbered message that a lone player may send, and its answer.
@@ -61,8 +68,14 @@ impl Dialect {
     }
 
     pub fn connect(self, target: Target) -> Verdict<Player> {
-        let (tcp, background) = (Tcp::connect(target)?, self.background);
-        Ok(Player { heartbeats: None, tcp, background, name: String::new(), welcome: Value::Null, dialect: self })
+        Ok(Player {
+            heartbeats: None,
+            tcp: Tcp::connect(target)?,
+            background: self.background,
+            name: String::new(),
+            welcome: Value::Null,
+            dialect: self,
+        })
     }
 
     pub fn join(self, target: Target, name: &str) -> Verdict<Player> {
@@ -75,7 +88,7 @@ impl Dialect {
 
     pub fn join_alone(self, target: Target, name: &str) -> Verdict<Player> {
         let mut player = self.join(target, name)?;
-        player.expect(json!({"type": self.greeting.0})).map_err(|failure| failure.explained_by(self.greeting.1))?;
+        player.expect(json!({"type": self.greeting})).map_err(|failure| failure.explained_by(self.greeting_lesson))?;
         Ok(player)
     }
 
@@ -84,7 +97,9 @@ impl Dialect {
     pub fn join_pair(self, target: Target) -> Verdict<[Player; 2]> {
         let promptly = target.within(TIMEOUT);
         let mut pair = [self.join_alone(promptly, "Ann")?, self.join(promptly, "Bo")?];
-        pair.iter_mut().for_each(|player| player.tcp.target = target);
+        for player in &mut pair {
+            player.tcp.target = target;
+        }
         Ok(pair)
     }
 }
@@ -107,7 +122,7 @@ impl Player {
         let (stop, stopped) = mpsc::channel();
         self.heartbeats = Some(stop);
         std::thread::spawn(move || {
-            while stopped.recv_timeout(Duration::from_millis(1700)) == Err(RecvTimeoutError::Timeout) {
+            while stopped.recv_timeout(HEARTBEAT_EVERY) == Err(RecvTimeoutError::Timeout) {
                 let _ = stream.write_all(&HEARTBEAT);
             }
         });
@@ -117,7 +132,7 @@ impl Player {
     /// The next frame's payload, which is empty for a heartbeat. An error says what came instead.
     pub fn next_frame(&mut self) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
-        self.tcp.fill(&mut bytes, 4)?;
+        self.tcp.fill(&mut bytes, LENGTH_BYTES)?;
         if bytes == CODE_NEEDED {
             return Err(SECURE.to_owned());
         }
@@ -125,8 +140,9 @@ impl Player {
         if length > MAX_MESSAGE {
             return Err(format!("{}, which as a big-endian length is {length}", show(&bytes)));
         }
-        self.tcp.fill(&mut bytes, 4 + length).map_err(|came| format!("part of a frame of {length} bytes: {came}"))?;
-        Ok(bytes.split_off(4))
+        let filled = self.tcp.fill(&mut bytes, LENGTH_BYTES + length);
+        filled.map_err(|came| format!("part of a frame of {length} bytes: {came}"))?;
+        Ok(bytes.split_off(LENGTH_BYTES))
     }
 
     /// The next message must have each field of `wanted`. It may have more.
@@ -147,7 +163,7 @@ impl Player {
             let not_json =
                 |error| self.tcp.failure(brief(&wanted), format!("{}, which is not JSON: {error}", show(&payload)));
             let message: Value = serde_json::from_slice(&payload).map_err(not_json)?;
-            if wanted.as_object().into_iter().flatten().all(|(key, value)| message.get(key) == Some(value)) {
+            if has_fields_of(&message, &wanted) {
                 return Ok(message);
             }
             if !may_skip(&message) {
@@ -168,7 +184,8 @@ impl Player {
     pub fn exchange(&mut self, number: usize) -> Verdict {
         let (message, answer) = (self.dialect.exchange)(number);
         self.send(&message)?;
-        self.expect(answer).map(drop)
+        self.expect(answer)?;
+        Ok(())
     }
 
     pub fn expect_goodbye(&mut self) -> Verdict {
@@ -176,7 +193,8 @@ impl Player {
         if !goodbye["reason"].is_string() {
             return Err(self.tcp.failure("a goodbye with a \"reason\"", brief(&goodbye)));
         }
-        self.tcp.expect_end().map(drop)
+        self.tcp.expect_end()?;
+        Ok(())
     }
 
     /// Reads until the connection ends or the time is up. Only heartbeats may come.
@@ -190,8 +208,13 @@ impl Player {
     }
 }
 
+fn has_fields_of(message: &Value, wanted: &Value) -> bool {
+    let mut fields = wanted.as_object().into_iter().flatten();
+    fields.all(|(key, value)| message.get(key) == Some(value))
+}
+
 pub fn brief(message: &Value) -> String {
     let text = message.to_string();
-    let start: String = text.chars().take(150).collect();
+    let start: String = text.chars().take(SHOWN_CHARACTERS).collect();
     printable(&start) + if start.len() < text.len() { "…" } else { "" }
 }

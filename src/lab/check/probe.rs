@@ -22,30 +22,17 @@ pub const NO_SERVER: Lesson = ("docs/check.md", "start the server first, and see
 pub const REFUSED: &str = "a refusal: nothing is listening there. Is the server running?";
 pub const TIME_RAN_OUT: &str = "nothing, before the time ran out";
 const SHOWN_BYTES: usize = 120;
-
-impl Target {
-    /// Never zero, which to a socket means "for ever".
-    pub fn time_left(&self) -> Option<Duration> {
-        Some(self.deadline.saturating_duration_since(Instant::now())).filter(|left| !left.is_zero())
-    }
-
-    /// The same server, for one step of a long check.
-    pub fn within(self, time: Duration) -> Self {
-        Self { deadline: self.deadline.min(Instant::now() + time), ..self }
-    }
-
-    /// The same server, for a wait that is expected to run out.
-    pub fn for_only(self, time: Duration) -> Self {
-        Self { deadline: Instant::now() + time, ..self }
-    }
-}
+const READ_BUFFER: usize = 1 << 14;
+/// Both are enough for the largest datagram.
+const DATAGRAM_BUFFER: usize = 1 << 16;
+const SEND_BUFFER: usize = 1 << 17;
 
 /// Bytes for a report: the start of them, and how many there are if that is not all.
 pub fn show(bytes: &[u8]) -> String {
-    match bytes.split_at_checked(SHOWN_BYTES) {
-        Some((start, [_, ..])) => format!("{}… ({} bytes)", Quoted(start), bytes.len()),
-        _ => Quoted(bytes).to_string(),
+    if bytes.len() <= SHOWN_BYTES {
+        return Quoted(bytes).to_string();
     }
+    format!("{}… ({} bytes)", Quoted(&bytes[..SHOWN_BYTES]), bytes.len())
 }
 
 /// Bytes in which a lost, repeated or misplaced stretch shows.
@@ -98,7 +85,8 @@ impl Tcp {
         let mut rest = bytes;
         while !rest.is_empty() {
             let written = self.stream.write(rest, self.target.deadline);
-            rest = &rest[written.map_err(|error| self.failure("the server to read it", explain(&error)))?..];
+            let count = written.map_err(|error| self.failure("the server to read it", explain(&error)))?;
+            rest = &rest[count..];
         }
         Ok(())
     }
@@ -116,9 +104,13 @@ impl Tcp {
     }
 
     pub fn write_byte_by_byte(&mut self, bytes: &[u8]) -> Verdict {
-        let written = bytes.chunks(1).try_for_each(|byte| self.write(byte).inspect(|()| std::thread::sleep(GAP)));
-        self.sent = format!("{}, one byte at a time", show(bytes));
-        written.map_err(|failure| Failure { sent: self.sent.clone(), ..failure })
+        let sent = format!("{}, one byte at a time", show(bytes));
+        for byte in bytes.chunks(1) {
+            self.write(byte).map_err(|failure| Failure { sent: sent.clone(), ..failure })?;
+            std::thread::sleep(GAP);
+        }
+        self.sent = sent;
+        Ok(())
     }
 
     pub fn half_close(&mut self) {
@@ -135,7 +127,7 @@ impl Tcp {
 
     /// Appends to `bytes` until it has `length`. An error says what came instead.
     pub fn fill(&mut self, bytes: &mut Vec<u8>, length: usize) -> Result<(), String> {
-        let mut buffer = [0; 1 << 14];
+        let mut buffer = [0; READ_BUFFER];
         while bytes.len() < length {
             let wanted = buffer.len().min(length - bytes.len());
             let count = self.read_some(&mut buffer[..wanted]).map_err(|error| match bytes.len() {
@@ -158,7 +150,7 @@ impl Tcp {
     pub fn expect_end(&mut self) -> Verdict<usize> {
         let mut skipped = 0;
         loop {
-            match self.read_some(&mut [0; 1 << 14]) {
+            match self.read_some(&mut [0; READ_BUFFER]) {
                 Ok(count) => skipped += count,
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
                     return Err(self.failure("the server to close the connection", "it stayed open"));
@@ -189,8 +181,9 @@ impl Udp {
     pub fn open(target: Target) -> Verdict<Self> {
         let sent = format!("nothing yet to {}", target.address);
         let opened = UdpSocket::bind(client_address(target.address)).and_then(|socket| {
-            SockRef::from(&socket).set_send_buffer_size(1 << 17)?;
-            socket.connect(target.address).map(|()| socket)
+            SockRef::from(&socket).set_send_buffer_size(SEND_BUFFER)?;
+            socket.connect(target.address)?;
+            Ok(socket)
         });
         match opened {
             Ok(socket) => Ok(Self { socket, target, sent }),
@@ -204,23 +197,29 @@ impl Udp {
 
     pub fn send(&mut self, datagram: &[u8]) -> Verdict {
         self.sent = show(datagram);
-        self.socket.send(datagram).map(drop).map_err(|error| self.failure("to be able to send", explain_udp(&error)))
+        self.socket.send(datagram).map_err(|error| self.failure("to be able to send", explain_udp(&error)))?;
+        Ok(())
     }
 
     /// The next datagram that comes before `wait`'s deadline. An error says what came instead.
     pub fn receive(&self, wait: Target) -> Result<Vec<u8>, String> {
-        let mut buffer = vec![0; 1 << 16];
-        let left = wait.time_left().ok_or(io::Error::from(ErrorKind::TimedOut));
-        let length =
-            left.and_then(|left| self.socket.set_read_timeout(Some(left))).and_then(|()| self.socket.recv(&mut buffer));
-        buffer.truncate(length.map_err(|error| explain_udp(&error))?);
+        self.next_datagram(wait).map_err(|error| explain_udp(&error))
+    }
+
+    fn next_datagram(&self, wait: Target) -> io::Result<Vec<u8>> {
+        let mut buffer = vec![0; DATAGRAM_BUFFER];
+        let left = wait.time_left().ok_or(ErrorKind::TimedOut)?;
+        self.socket.set_read_timeout(Some(left))?;
+        let length = self.socket.recv(&mut buffer)?;
+        buffer.truncate(length);
         Ok(buffer)
     }
 
     pub fn expect(&self, wanted: &[u8]) -> Verdict {
         match self.receive(self.target) {
             Ok(datagram) if datagram == wanted => Ok(()),
-            came => Err(self.failure(show(wanted), came.map_or_else(|instead| instead, |datagram| show(&datagram)))),
+            Ok(datagram) => Err(self.failure(show(wanted), show(&datagram))),
+            Err(came) => Err(self.failure(show(wanted), came)),
         }
     }
 }

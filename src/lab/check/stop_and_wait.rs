@@ -15,6 +15,8 @@ const PAGE: &str = "docs/stop-and-wait.md";
 const QUIET: Duration = Duration::from_millis(500);
 /// The server sends a piece 20 times at most. Counting is allowed to be off by one.
 const MOST_SENDS: usize = 21;
+/// Each way, in the check `lossy`.
+const LOSS: f64 = 0.25;
 
 pub fn checks() -> Vec<Check> {
     vec![
@@ -31,7 +33,8 @@ pub fn checks() -> Vec<Check> {
             |target| {
                 let transfer = Transfer::start(target, "ab")?;
                 transfer.await_piece(0)?;
-                (0..2).try_for_each(|_| transfer.expect_again(0))?;
+                transfer.expect_again(0)?;
+                transfer.expect_again(0)?;
                 transfer.finish_from(0)
             },
         ),
@@ -63,7 +66,8 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "forget a transfer that is over"),
             |target| {
                 let mut transfer = Transfer::start(target, "a")?;
-                (0..=1).try_for_each(|number| transfer.acknowledge(number))?;
+                transfer.acknowledge(0)?;
+                transfer.acknowledge(1)?;
                 // One resend may have crossed the last ACK.
                 transfer.falls_silent_within(2)
             },
@@ -74,9 +78,12 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "keep a transfer for each address"),
             |target| {
                 let mut transfers = [Transfer::start(target, "left")?, Transfer::start(target, "four")?];
-                (0..=4).try_for_each(|number| {
-                    transfers.iter_mut().rev().try_for_each(|transfer| transfer.acknowledge(number))
-                })
+                for number in 0..=4 {
+                    for transfer in transfers.iter_mut().rev() {
+                        transfer.acknowledge(number)?;
+                    }
+                }
+                Ok(())
             },
         ),
         Check::new(
@@ -85,7 +92,7 @@ pub fn checks() -> Vec<Check> {
             (PAGE, "a lost ACK and a lost piece look the same"),
             lossy,
         )
-        .within(15),
+        .within_seconds(15),
         Check::new(
             "gives-up",
             "gives up on a client that has gone",
@@ -97,12 +104,12 @@ pub fn checks() -> Vec<Check> {
                 transfer.falls_silent_within(MOST_SENDS - 2)
             },
         )
-        .within(8),
+        .within_seconds(8),
         Check::new("junk", "ignores datagrams that make no sense", (PAGE, "anyone can send you anything"), |target| {
             let mut stranger = Udp::open(target)?;
-            [&b""[..], b"ACK 0", b"ACK", b"ACK x", b"GET", b"\xff\xfe", &[b'A'; 2_000]]
-                .iter()
-                .try_for_each(|junk| stranger.send(junk))?;
+            for junk in [&b""[..], b"ACK 0", b"ACK", b"ACK x", b"GET", b"\xff\xfe", &[b'A'; 2_000]] {
+                stranger.send(junk)?;
+            }
             Transfer::start(target, "fine")?.finish_from(0)
         }),
     ]
@@ -121,10 +128,11 @@ impl Transfer {
     }
 
     fn piece(&self, number: usize) -> Vec<u8> {
-        self.word
-            .get(number..=number)
-            .map_or(format!("END {number}"), |letter| format!("DATA {number} {letter}"))
-            .into_bytes()
+        let text = match self.word.get(number..=number) {
+            Some(letter) => format!("DATA {number} {letter}"),
+            None => format!("END {number}"),
+        };
+        text.into_bytes()
     }
 
     /// Skips copies of the piece before, which may still be on their way.
@@ -151,32 +159,40 @@ impl Transfer {
     }
 
     fn finish_from(mut self, first: usize) -> Verdict {
-        (first..=self.word.len()).try_for_each(|number| self.acknowledge(number))
+        for number in first..=self.word.len() {
+            self.acknowledge(number)?;
+        }
+        Ok(())
     }
 
     fn stays_on_piece_1_after(mut self, datagrams: &[&str]) -> Verdict {
-        datagrams.iter().try_for_each(|datagram| self.udp.send(datagram.as_bytes()))?;
+        for datagram in datagrams {
+            self.udp.send(datagram.as_bytes())?;
+        }
         self.udp.sent = format!("{}, while piece 1 was unacknowledged", datagrams.join(", "));
-        (0..2).try_for_each(|_| self.expect_again(1))?;
+        self.expect_again(1)?;
+        self.expect_again(1)?;
         self.finish_from(1)
     }
 
     fn falls_silent_within(&self, datagrams: usize) -> Verdict {
-        match (0..=datagrams).map(|_| self.udp.receive(self.udp.target.for_only(QUIET))).collect::<Result<Vec<_>, _>>()
-        {
-            Ok(came) => {
-                Err(self.udp.failure("silence", format!("{}, {} more times so far", show(&came[0]), came.len())))
+        let mut came = Vec::new();
+        while came.len() <= datagrams {
+            match self.udp.receive(self.udp.target.for_only(QUIET)) {
+                Ok(datagram) => came.push(datagram),
+                Err(_) => return Ok(()),
             }
-            Err(_) => Ok(()),
         }
+        Err(self.udp.failure("silence", format!("{}, {} more times so far", show(&came[0]), came.len())))
     }
 }
 
 fn lossy(target: Target) -> Verdict {
-    let (mut transfer, mut random) = (Transfer::start(target, "retransmission")?, ChaCha8Rng::seed_from_u64(7));
+    let mut transfer = Transfer::start(target, "retransmission")?;
+    let mut random = ChaCha8Rng::seed_from_u64(7);
     for number in 0..=transfer.word.len() {
         // The piece is lost, or its ACK is. Either way it must come again.
-        while random.random_bool(0.25) || random.random_bool(0.25) {
+        while random.random_bool(LOSS) || random.random_bool(LOSS) {
             transfer.await_piece(number)?;
         }
         transfer.acknowledge(number)?;

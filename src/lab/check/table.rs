@@ -8,14 +8,13 @@ use super::verdict::{TIMEOUT, Target, Verdict};
 pub const LESSON: &str = "docs/chapters/04-tictactoe.md";
 pub const WIRE: &str = "docs/wire/ch04.md";
 pub const MARKS: [&str; 2] = ["O", "X"];
+const CELLS: usize = 9;
 
 pub const TICTACTOE: Dialect = Dialect {
     chapter: "ch04",
     background: &[],
-    greeting: (
-        "waiting",
-        (WIRE, "a lone player gets `waiting`; when the one who waits leaves, empty the waiting slot"),
-    ),
+    greeting: "waiting",
+    greeting_lesson: (WIRE, "a lone player gets `waiting`; when the one who waits leaves, empty the waiting slot"),
     departure: |_| json!({"type": "opponent_left"}),
     exchange: |_| (wish(5), refused("no_game")),
     malformed: || {
@@ -49,9 +48,12 @@ impl Table {
     /// The game starts promptly, and then has until `target`'s deadline.
     pub fn named(target: Target, [o, x]: [&str; 2]) -> Verdict<Self> {
         let promptly = target.within(TIMEOUT);
-        let mut table = Self { players: [TICTACTOE.join_alone(promptly, o)?, TICTACTOE.join(promptly, x)?], moves: 0 };
+        let players = [TICTACTOE.join_alone(promptly, o)?, TICTACTOE.join(promptly, x)?];
+        let mut table = Self { players, moves: 0 };
         table.expect_start()?;
-        table.players.iter_mut().for_each(|player| player.tcp.target = target);
+        for player in &mut table.players {
+            player.tcp.target = target;
+        }
         Ok(table)
     }
 
@@ -66,7 +68,10 @@ impl Table {
     }
 
     pub fn both_expect(&mut self, wanted: Value) -> Verdict {
-        self.players.iter_mut().try_for_each(|player| player.expect(wanted.clone()).map(drop))
+        for player in &mut self.players {
+            player.expect(wanted.clone())?;
+        }
+        Ok(())
     }
 
     fn expect_turn(&mut self) -> Verdict {
@@ -74,7 +79,9 @@ impl Table {
     }
 
     pub fn describe(&mut self, sent: &str) {
-        self.players.iter_mut().for_each(|player| player.tcp.sent = sent.to_owned());
+        for player in &mut self.players {
+            player.tcp.sent = sent.to_owned();
+        }
     }
 
     fn place(&mut self, cell: i64) -> Verdict {
@@ -87,7 +94,11 @@ impl Table {
 
     /// Legal moves that do not end the game.
     pub fn play(&mut self, cells: &[i64]) -> Verdict {
-        cells.iter().try_for_each(|&cell| self.place(cell).and_then(|()| self.expect_turn()))
+        for &cell in cells {
+            self.place(cell)?;
+            self.expect_turn()?;
+        }
+        Ok(())
     }
 
     /// The last of `cells` ends the game, with this line or in a draw.
@@ -106,7 +117,8 @@ impl Table {
 
     pub fn refuse(&mut self, seat: usize, message: Value, reason: &str) -> Verdict {
         self.players[seat].send(&message)?;
-        self.players[seat].expect(refused(reason)).map(drop)
+        self.players[seat].expect(refused(reason))?;
+        Ok(())
     }
 
     /// The server moves for the player whose turn it is. Returns the cell.
@@ -115,7 +127,7 @@ impl Table {
             self.players[0].expect(json!({"type": "placed", "mark": MARKS[self.moves % 2], "timed_out": true}))?;
         self.players[1].expect(placed.clone())?;
         self.moves += 1;
-        if self.moves < 9 {
+        if self.moves < CELLS {
             self.expect_turn()?;
         }
         Ok(placed["cell"].clone())

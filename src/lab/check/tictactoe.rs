@@ -19,7 +19,8 @@ pub fn checks() -> Vec<Check> {
             |target| Table::open(target)?.play(&[5, 1]),
         )
         .basic(),
-        Check::new("win", "sees each of the eight lines", (WIRE, "a `line` is in rising order"), every_line).within(6),
+        Check::new("win", "sees each of the eight lines", (WIRE, "a `line` is in rising order"), every_line)
+            .within_seconds(6),
         Check::new("draw", "calls a full board a draw", (WIRE, "a draw has a null winner and a null line"), |target| {
             Table::open(target)?.play_to(&[1, 2, 3, 5, 4, 6, 8, 7, 9], None)
         }),
@@ -47,9 +48,9 @@ pub fn checks() -> Vec<Check> {
             (LESSON, "check a number before you narrow it or index with it"),
             |target| {
                 let mut game = Table::open(target)?;
-                [0, 10, -1, 261, (1 << 32) + 5]
-                    .into_iter()
-                    .try_for_each(|cell| game.refuse(0, wish(cell), "out_of_range"))?;
+                for cell in [0, 10, -1, 261, (1 << 32) + 5] {
+                    game.refuse(0, wish(cell), "out_of_range")?;
+                }
                 game.play(&[9])
             },
         )
@@ -70,7 +71,8 @@ pub fn checks() -> Vec<Check> {
         Check::new("game-over", "refuses a move after the result", (WIRE, "that is `no_game`"), |target| {
             let mut game = Table::open(target)?;
             game.finish()?;
-            [1, 0].into_iter().try_for_each(|seat| game.refuse(seat, wish(9), "no_game"))
+            game.refuse(1, wish(9), "no_game")?;
+            game.refuse(0, wish(9), "no_game")
         })
         .needing(&["win", "occupied"]),
         Check::new(
@@ -80,7 +82,8 @@ pub fn checks() -> Vec<Check> {
             |target| {
                 let mut game = Table::open(target)?;
                 game.play(&[1])?;
-                [0, 1].into_iter().try_for_each(|cell| game.refuse(0, wish(cell), "not_your_turn"))?;
+                game.refuse(0, wish(0), "not_your_turn")?;
+                game.refuse(0, wish(1), "not_your_turn")?;
                 game.play_to(&[4, 2, 5, 3], Some([1, 2, 3]))?;
                 game.refuse(1, wish(0), "no_game")
             },
@@ -91,7 +94,8 @@ pub fn checks() -> Vec<Check> {
             game.refuse(1, rematch(), "not_over")?;
             game.finish()?;
             game.players[0].send(&rematch())?;
-            game.players[1].expect(json!({"type": "rematch_offered"})).map(drop)
+            game.players[1].expect(json!({"type": "rematch_offered"}))?;
+            Ok(())
         })
         .needing(&["win", "occupied"]),
         Check::new(
@@ -106,15 +110,11 @@ pub fn checks() -> Vec<Check> {
             "tells a player at once that the opponent is gone",
             (LESSON, "read from the player who is waiting too, in a game and after it"),
             |target| {
-                [(1, false), (0, false), (1, true)].into_iter().try_for_each(|(leaver, is_over)| {
-                    let mut game = Table::open(target)?;
-                    if is_over {
-                        game.finish()?;
-                    }
-                    game.players[leaver].tcp.half_close();
-                    game.describe("from the opponent, the end of its stream");
-                    game.players[1 - leaver].expect(json!({"type": "opponent_left"})).map(drop)
-                })
+                hears_that_opponent_left(Table::open(target)?, 1)?;
+                hears_that_opponent_left(Table::open(target)?, 0)?;
+                let mut finished = Table::open(target)?;
+                finished.finish()?;
+                hears_that_opponent_left(finished, 1)
             },
         )
         .needing(&["win"]),
@@ -127,7 +127,12 @@ pub fn checks() -> Vec<Check> {
         .needing(&["half-close"]),
         Check::new("several-games", "runs two games at once", (LESSON, "each pair has a board of its own"), |target| {
             let mut games = [Table::open(target)?, Table::named(target, ["Cy", "Di"])?];
-            [5, 1, 9].into_iter().try_for_each(|cell| games.iter_mut().rev().try_for_each(|game| game.play(&[cell])))
+            for cell in [5, 1, 9] {
+                for game in games.iter_mut().rev() {
+                    game.play(&[cell])?;
+                }
+            }
+            Ok(())
         }),
         Check::new(
             "same-name",
@@ -142,7 +147,7 @@ pub fn checks() -> Vec<Check> {
             slow_reader,
         )
         .needing(&["out-of-turn", "several-games"])
-        .within(12),
+        .within_seconds(12),
     ]
 }
 
@@ -172,6 +177,13 @@ fn rematches(target: Target) -> Verdict {
     game.play(&[1])
 }
 
+fn hears_that_opponent_left(mut game: Table, leaver: usize) -> Verdict {
+    game.players[leaver].tcp.half_close();
+    game.describe("from the opponent, the end of its stream");
+    game.players[1 - leaver].expect(json!({"type": "opponent_left"}))?;
+    Ok(())
+}
+
 fn new_opponent(target: Target) -> Verdict {
     let [mut ann, bo] = Table::open(target)?.players;
     drop(bo);
@@ -193,9 +205,10 @@ fn new_opponent(target: Target) -> Verdict {
 
 /// X sends moves out of turn, for 6 MB of refusals that it never reads. A server may stop reading them, or drop X.
 fn slow_reader(target: Target) -> Verdict {
+    const MOVES: usize = 140_000;
     let mut game = Table::open(target)?;
     game.players[1].tcp.target = target.within(Duration::from_secs(2));
-    let _ = game.players[1].tcp.write(&frame(&wish(1)).repeat(140_000));
+    let _ = game.players[1].tcp.write(&frame(&wish(1)).repeat(MOVES));
     std::thread::sleep(Duration::from_millis(500));
     // A slow server may work through all those moves first.
     let newcomer = TICTACTOE.join_alone(target, "Cy").and_then(|mut cy| cy.exchange(1));

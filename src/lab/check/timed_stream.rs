@@ -35,7 +35,8 @@ impl TimedStream {
     }
 
     pub fn write(&mut self, bytes: &[u8], deadline: Instant) -> io::Result<usize> {
-        self.when_ready(Interest::WRITABLE, deadline, |socket| socket.write(&bytes[..bytes.len().min(MAX_WRITE)]))
+        let piece = &bytes[..bytes.len().min(MAX_WRITE)];
+        self.when_ready(Interest::WRITABLE, deadline, |socket| socket.write(piece))
     }
 
     fn when_ready(
@@ -46,17 +47,19 @@ impl TimedStream {
     ) -> io::Result<usize> {
         loop {
             let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
-            let outcome = call(&mut self.socket).or_else(|error| {
-                if error.kind() == ErrorKind::WouldBlock {
-                    self.poll.registry().reregister(&mut self.socket, Token(0), interest)?;
-                    self.poll.poll(&mut Events::with_capacity(1), Some(left))?;
-                }
-                Err(error)
-            });
-            match outcome {
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+            match call(&mut self.socket) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.wait(interest, left)?,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 outcome => return outcome,
             }
+        }
+    }
+
+    fn wait(&mut self, interest: Interest, longest: Duration) -> io::Result<()> {
+        self.poll.registry().reregister(&mut self.socket, Token(0), interest)?;
+        match self.poll.poll(&mut Events::with_capacity(1), Some(longest)) {
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Ok(()),
+            outcome => outcome,
         }
     }
 }

@@ -4,10 +4,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::player::Player;
 use super::table::{LESSON, Table, WIRE, wish};
 use super::verdict::{Check, Target, Verdict};
 
 const SECOND: Duration = Duration::from_secs(1);
+/// Either side of a turn's 10 s.
+const TOO_SOON: Duration = Duration::from_secs(9);
+const TOO_LATE: Duration = Duration::from_secs(13);
 /// The chance that a fair choice gives so many games the same cell is one in five million.
 const RANDOM_GAMES: usize = 8;
 
@@ -21,11 +25,13 @@ pub fn checks() -> Vec<Check> {
                 let mut game = open(target)?;
                 game.play(&[1, 2, 3, 5, 4, 6, 8, 7])?;
                 let began = Instant::now();
-                Ok(move || match expect_timeout(&mut game, began, "eight moves")? {
-                    cell if cell == 9 => game.both_expect(json!({"type": "result", "winner": null})),
-                    cell => {
-                        Err(game.players[0].tcp.failure("cell 9, the only one that is free", format!("cell {cell}")))
+                Ok(move || {
+                    let cell = expect_timeout(&mut game, began, "eight moves")?;
+                    if cell != 9 {
+                        let came = format!("cell {cell}");
+                        return Err(game.players[0].tcp.failure("cell 9, the only one that is free", came));
                     }
+                    game.both_expect(json!({"type": "result", "winner": null}))
                 })
             },
         )
@@ -39,7 +45,8 @@ pub fn checks() -> Vec<Check> {
                 Ok(move || {
                     std::thread::sleep(3 * SECOND);
                     game.play(&[5])?;
-                    expect_timeout(&mut game, Instant::now(), "a move after 3 s").map(drop)
+                    expect_timeout(&mut game, Instant::now(), "a move after 3 s")?;
+                    Ok(())
                 })
             },
         )
@@ -49,11 +56,13 @@ pub fn checks() -> Vec<Check> {
             "lets a turn's clock run on through a refusal",
             (WIRE, "a refused message changes nothing, so it buys no time"),
             |target| {
-                let (mut game, began) = (open(target)?, Instant::now());
+                let mut game = open(target)?;
+                let began = Instant::now();
                 Ok(move || {
                     std::thread::sleep(6 * SECOND);
                     game.refuse(0, wish(0), "out_of_range")?;
-                    expect_timeout(&mut game, began, "a refused move after 6 s").map(drop)
+                    expect_timeout(&mut game, began, "a refused move after 6 s")?;
+                    Ok(())
                 })
             },
         )
@@ -70,13 +79,8 @@ pub fn checks() -> Vec<Check> {
                 left_alone.expect(json!({"type": "opponent_left"}))?;
                 Ok(move || {
                     let [winner, _loser] = &mut finished.players;
-                    [(winner, 12 * SECOND), (&mut left_alone, SECOND / 10)].into_iter().try_for_each(
-                        |(player, wait)| {
-                            player.tcp.target = target.within(wait);
-                            player.tcp.sent = "only heartbeats, after the game had ended".to_owned();
-                            player.expect_no_message("no more moves")
-                        },
-                    )
+                    expect_no_more_moves(winner, target.within(12 * SECOND))?;
+                    expect_no_more_moves(&mut left_alone, target.within(SECOND / 10))
                 })
             },
         )
@@ -90,12 +94,11 @@ pub fn checks() -> Vec<Check> {
                 Ok(move || {
                     let cells = games.iter_mut().map(Table::expect_timeout).collect::<Verdict<Vec<_>>>()?;
                     games[0].describe(&format!("no move in any of {RANDOM_GAMES} games"));
-                    match cells.iter().all(|cell| *cell == cells[0]) {
-                        true => Err(games[0].players[0]
-                            .tcp
-                            .failure("different cells", format!("cell {} in each", cells[0]))),
-                        false => Ok(()),
+                    if cells.iter().all(|cell| *cell == cells[0]) {
+                        let came = format!("cell {} in each", cells[0]);
+                        return Err(games[0].players[0].tcp.failure("different cells", came));
                     }
+                    Ok(())
                 })
             },
         )
@@ -105,15 +108,26 @@ pub fn checks() -> Vec<Check> {
 
 fn open(target: Target) -> Verdict<Table> {
     let mut table = Table::open(target)?;
-    table.players.iter_mut().try_for_each(|player| player.keep_alive()).map(|()| table)
+    for player in &mut table.players {
+        player.keep_alive()?;
+    }
+    Ok(table)
+}
+
+fn expect_no_more_moves(player: &mut Player, until: Target) -> Verdict {
+    player.tcp.target = until;
+    player.tcp.sent = "only heartbeats, after the game had ended".to_owned();
+    player.expect_no_message("no more moves")
 }
 
 /// The server must move 10 s after the turn `began`. Returns the cell.
 fn expect_timeout(game: &mut Table, began: Instant, sent: &str) -> Verdict<Value> {
     game.describe(&format!("{sent}, and then only heartbeats"));
-    game.players.iter_mut().for_each(|player| player.tcp.target.deadline = began + 13 * SECOND);
+    for player in &mut game.players {
+        player.tcp.target.deadline = began + TOO_LATE;
+    }
     let cell = game.expect_timeout()?;
-    if began.elapsed() < 9 * SECOND {
+    if began.elapsed() < TOO_SOON {
         let came = format!("it came after {:.0?}", began.elapsed());
         return Err(game.players[0].tcp.failure("the server's move after 10 s", came));
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 pub const TIMEOUT: Duration = Duration::from_secs(3);
 pub const SECURE: &str =
     "\"CODE\": this server is secure. The checks speak no encryption, so start it without --secure";
+const SECURE_LESSON: Lesson = ("docs/chapters/12-secure.md", "a secure server takes only clients with its code");
 /// The longest timer is 10 s, and one check starts it late.
 const WAITING_TIMEOUT: Duration = Duration::from_secs(16);
 
@@ -51,7 +52,7 @@ impl Check {
         Self { id, claim, lesson, timeout: WAITING_TIMEOUT, needs: &[], is_basic: false, run }
     }
 
-    pub fn within(self, seconds: u64) -> Self {
+    pub fn within_seconds(self, seconds: u64) -> Self {
         Self { timeout: Duration::from_secs(seconds), ..self }
     }
 
@@ -71,6 +72,24 @@ pub struct Target {
     pub deadline: Instant,
 }
 
+impl Target {
+    /// Never zero, which to a socket means "for ever".
+    pub fn time_left(&self) -> Option<Duration> {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() { None } else { Some(left) }
+    }
+
+    /// The same server, for one step of a long check.
+    pub fn within(self, time: Duration) -> Self {
+        Self { deadline: self.deadline.min(Instant::now() + time), ..self }
+    }
+
+    /// The same server, for a wait that is expected to run out.
+    pub fn for_only(self, time: Duration) -> Self {
+        Self { deadline: Instant::now() + time, ..self }
+    }
+}
+
 pub type Verdict<T = ()> = Result<T, Failure>;
 
 pub struct Failure {
@@ -87,8 +106,7 @@ pub type Lesson = (&'static str, &'static str);
 impl Failure {
     pub fn new(sent: &str, expected: impl ToString, came: impl ToString) -> Self {
         let came = came.to_string();
-        let lesson = (came == SECURE)
-            .then_some(("docs/chapters/12-secure.md", "a secure server takes only clients with its code"));
+        let lesson = (came == SECURE).then_some(SECURE_LESSON);
         Self { sent: sent.to_owned(), expected: expected.to_string(), came, lesson }
     }
 

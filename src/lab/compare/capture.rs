@@ -18,23 +18,27 @@ pub struct Capture {
     file: OutputFile,
     writer: PcapWriter<BufWriter<AtomicWriteFile>>,
     /// One moment on both clocks, since the file wants the time of day.
-    opened: (Instant, Duration),
+    opened: Instant,
+    opened_since_1970: Duration,
 }
 
 impl Capture {
     pub fn create(file: OutputFile) -> anyhow::Result<Self> {
         let header = PcapHeader { datalink: DataLink::RAW, ..PcapHeader::default() };
         let writer = PcapWriter::with_header(BufWriter::new(file.draft()?), header).context(FAILED)?;
-        Ok(Self { file, writer, opened: (Instant::now(), UNIX_EPOCH.elapsed()?) })
+        Ok(Self { file, writer, opened: Instant::now(), opened_since_1970: UNIX_EPOCH.elapsed()? })
     }
 
     pub fn write(&mut self, at: Instant, ip_packet: &[u8]) -> anyhow::Result<()> {
-        let packet = PcapPacket::new(self.opened.1 + (at - self.opened.0), ip_packet.len() as u32, ip_packet)?;
-        self.writer.write_packet(&packet).map(drop).context(FAILED)
+        let since_1970 = self.opened_since_1970 + (at - self.opened);
+        let packet = PcapPacket::new(since_1970, ip_packet.len() as u32, ip_packet)?;
+        self.writer.write_packet(&packet).context(FAILED)?;
+        Ok(())
     }
 
     pub fn finish(self) -> anyhow::Result<Saved> {
-        let draft = self.writer.into_inner().into_inner().map_err(|error| error.into_error()).context(FAILED)?;
+        let buffered = self.writer.into_inner();
+        let draft = buffered.into_inner().map_err(|error| error.into_error()).context(FAILED)?;
         self.file.commit(draft)
     }
 }

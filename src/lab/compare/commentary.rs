@@ -4,15 +4,19 @@ use super::ends::Row;
 use super::figures::{Figures, RowFigures, ms, share};
 use super::plan::Plan;
 use crate::link::units::{millis, percent};
-use crate::link::{Trace, WireKind};
+use crate::link::{Direction, WireKind};
 
 const TCP_HEADERS: usize = 52;
+/// A player could tell a latency from another that is more than a fifth less, and less by more than timing noise.
+const NOTICEABLE_RATIO: f64 = 1.2;
+const NOISE_MS: f64 = 5.0;
 
 /// One paragraph for each row. Of a sweep, it is the highest loss that is described.
 pub fn sentences(plan: &Plan, rows: &[RowFigures]) -> Vec<String> {
     let Some(loss) = rows.last().map(|row| row.loss) else { return Vec::new() };
-    let find = |wanted| rows.iter().find(|row| (row.row, row.loss) == (wanted, loss)).map(|row| &row.all);
-    let (tcp, udp) = (find(Row::Tcp), find(Row::Udp));
+    let find = |row| RowFigures::pooled(rows, row, loss);
+    let tcp = find(Row::Tcp);
+    let udp = find(Row::Udp);
     let mut paragraphs = Vec::new();
     if plan.sweep {
         paragraphs.push(format!("At {}% loss:", percent(loss)));
@@ -21,37 +25,44 @@ pub fn sentences(plan: &Plan, rows: &[RowFigures]) -> Vec<String> {
     if plan.deadline <= delay {
         paragraphs.push(format!("The link's own delay is {} ms, so the deadline is out of reach.", millis(delay)));
     }
-    paragraphs.extend((0..2).find_map(|way| {
-        let needed = (plan.traffic[way].bytes + TCP_HEADERS) as f64 * plan.traffic[way].per_second * 8.0;
-        let rate = plan.link.specs[way].rate.map(|rate| rate.bits_per_second() as f64);
-        let mut limits = rate.into_iter().chain(plan.link.traces[way].as_ref().map(Trace::mean_bits_per_second));
-        limits.any(|limit| needed > limit).then(|| {
-            format!(
-                "With its headers this traffic needs about {:.0}kbit, which is more than the link's rate. Queues then \
-                 grow, and the figures depend on how long the run is.",
-                needed / 1000.0
-            )
-        })
-    }));
+    if let Some(warning) = Direction::BOTH.into_iter().find_map(|direction| about_overload(plan, direction)) {
+        paragraphs.push(warning);
+    }
     for row in [Row::Udp, Row::Tcp, Row::TcpNagle, Row::UdpReliable] {
-        paragraphs.extend(find(row).and_then(|figures| match row {
+        let Some(figures) = find(row) else { continue };
+        let paragraph = match row {
             _ if figures.delivered == 0 => Some(format!("Nothing arrived over {row}.")),
             Row::Udp => Some(about_udp(figures)),
             Row::Tcp => Some(about_tcp(plan, figures, udp)),
-            Row::TcpNagle => about_nagle(figures, tcp?),
+            Row::TcpNagle => tcp.and_then(|tcp| about_nagle(figures, tcp)),
             Row::UdpReliable => Some(about_reliable(figures, tcp)),
-        }));
+        };
+        paragraphs.extend(paragraph);
     }
     paragraphs
+}
+
+fn about_overload(plan: &Plan, direction: Direction) -> Option<String> {
+    let way = direction as usize;
+    let needed = (plan.traffic[way].bytes + TCP_HEADERS) as f64 * plan.traffic[way].per_second * 8.0;
+    let is_over_rate = plan.link.specs[way].rate.is_some_and(|rate| needed > rate.bits_per_second() as f64);
+    let is_over_trace = plan.link.traces[way].as_ref().is_some_and(|trace| needed > trace.mean_bits_per_second());
+    if !is_over_rate && !is_over_trace {
+        return None;
+    }
+    Some(format!(
+        "With its headers this traffic needs about {:.0}kbit, which is more than the link's rate. Queues then \
+         grow, and the figures depend on how long the run is.",
+        needed / 1000.0
+    ))
 }
 
 fn at(figures: &Figures, percentile: f64) -> f64 {
     figures.latency.percentile_ms(percentile).unwrap_or(f64::INFINITY)
 }
 
-/// Whether a player could tell `slow` from `fast`: more than a fifth, and more than timing noise.
 fn clearly_slower(slow: f64, fast: f64) -> bool {
-    slow > fast * 1.2 + 5.0
+    slow > fast * NOTICEABLE_RATIO + NOISE_MS
 }
 
 fn delivered(figures: &Figures) -> String {
@@ -74,13 +85,17 @@ fn about_udp(udp: &Figures) -> String {
 
 fn about_tcp(plan: &Plan, tcp: &Figures, udp: Option<&Figures>) -> String {
     let name = if plan.wire == WireKind::Model { "Modelled TCP" } else { "TCP" };
-    let (p99, best) = (at(tcp, 99.0), udp.map_or(millis(plan.transit()), |udp| at(udp, 99.0)));
+    let p99 = at(tcp, 99.0);
+    let best = udp.map_or(millis(plan.transit()), |udp| at(udp, 99.0));
     let facts = format!("{name} {}, and its p99 was {} ms", delivered(tcp), ms(Some(p99)));
     if !clearly_slower(p99, best) && tcp.delivered == tcp.sent {
         return format!("{facts}, which is about as good as this link allows.");
     }
-    let ratio =
-        udp.filter(|_| clearly_slower(p99, best)).map_or(String::new(), |_| format!(", {:.1} times UDP's", p99 / best));
+    let ratio = if udp.is_some() && clearly_slower(p99, best) {
+        format!(", {:.1} times UDP's", p99 / best)
+    } else {
+        String::new()
+    };
     let cause = match tcp.resent {
         0 => "Nothing was resent, so the messages waited for their turn to be sent.".into(),
         resent => format!("It resent {resent} segments, and whatever was behind a lost one had to wait for it."),
@@ -93,15 +108,21 @@ fn about_tcp(plan: &Plan, tcp: &Figures, udp: Option<&Figures>) -> String {
 }
 
 fn about_nagle(nagle: &Figures, tcp: &Figures) -> Option<String> {
-    let (with, without) = (at(nagle, 50.0), at(tcp, 50.0));
-    without.is_finite().then(|| match clearly_slower(with, without) {
-        true => format!(
-            "Nagle's algorithm, which is on unless you set TCP_NODELAY, added {:.0} ms to TCP's median: it holds a \
-             small write until the one before is acknowledged.",
-            with - without
-        ),
-        false => "Nagle's algorithm added little or nothing to TCP's median with this traffic on this link.".into(),
-    })
+    let with = at(nagle, 50.0);
+    let without = at(tcp, 50.0);
+    if !without.is_finite() {
+        return None;
+    }
+    if !clearly_slower(with, without) {
+        return Some(
+            "Nagle's algorithm added little or nothing to TCP's median with this traffic on this link.".into(),
+        );
+    }
+    Some(format!(
+        "Nagle's algorithm, which is on unless you set TCP_NODELAY, added {:.0} ms to TCP's median: it holds a \
+         small write until the one before is acknowledged.",
+        with - without
+    ))
 }
 
 fn about_reliable(reliable: &Figures, tcp: Option<&Figures>) -> String {
@@ -115,7 +136,8 @@ fn about_reliable(reliable: &Figures, tcp: Option<&Figures>) -> String {
         tcp_p99 if clearly_slower(p99, tcp_p99) => "TCP was faster".into(),
         _ => "TCP's was about the same".into(),
     };
-    let [bytes, tcp_bytes] = [reliable, tcp].map(|figures| figures.share(figures.ip_bytes));
+    let bytes = reliable.share(reliable.ip_bytes);
+    let tcp_bytes = tcp.share(tcp.ip_bytes);
     format!("{facts}; {standing}. It spent {bytes:.0} bytes on a message, and TCP {tcp_bytes:.0}.")
 }
 
@@ -131,7 +153,8 @@ mod tests {
 
     #[test]
     fn the_sentences_follow_the_figures_whoever_wins() {
-        let (quick, stalled) = ([50; 10], [50, 50, 200, 101, 50, 50, 50, 50, 50, 50]);
+        let quick = [50; 10];
+        let stalled = [50, 50, 200, 101, 50, 50, 50, 50, 50, 50];
         let lossy = commentary(stalled, [50, 50, 0, 50, 50, 50, 50, 50, 50, 50], quick);
         for expected in ["UDP lost 10.0%", "4.0 times UDP's", "20.0% of its messages missed", "4.0 times that"] {
             assert!(lossy.contains(expected), "{lossy}");

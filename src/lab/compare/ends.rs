@@ -13,6 +13,12 @@ use crate::transport::{
     Config, Delivery, DisconnectReason, Event, PeerId, Transport, TransportKind, TransportTcp, TransportUdp, socket,
 };
 
+/// Enough for the largest datagram.
+const BUFFER_BYTES: usize = 1 << 16;
+/// Indexes into the pairs of [`Ends`].
+const CLIENT: usize = Direction::Up as usize;
+const SERVER: usize = Direction::Down as usize;
+
 /// A way to carry the messages, and a line of the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Row {
@@ -79,8 +85,9 @@ impl Ends {
                 for (socket, token) in sockets.iter_mut().zip(tokens) {
                     registry.register(socket, Token(token), Interest::READABLE)?;
                 }
-                let server = sockets[1].local_addr()?;
-                return Ok((Self::Bare { sockets, targets: [None; 2], buffer: vec![0; 1 << 16] }, server));
+                let server = sockets[SERVER].local_addr()?;
+                let ends = Self::Bare { sockets, targets: [None; 2], buffer: vec![0; BUFFER_BYTES] };
+                return Ok((ends, server));
             }
         };
         let server = transport.listen(address)?;
@@ -89,9 +96,12 @@ impl Ends {
 
     pub fn connect(&mut self, server: SocketAddr, now: Instant) -> io::Result<()> {
         match self {
-            // An empty datagram tells the server where its client is.
-            Self::Bare { sockets, targets, .. } => drop(sockets[0].send_to(&[], *targets[0].insert(server))?),
-            Self::Connected { transport, peers, .. } => peers[0] = Some(transport.connect(server, now)?),
+            Self::Bare { sockets, targets, .. } => {
+                targets[CLIENT] = Some(server);
+                // An empty datagram tells the server where its client is.
+                sockets[CLIENT].send_to(&[], server)?;
+            }
+            Self::Connected { transport, peers, .. } => peers[CLIENT] = Some(transport.connect(server, now)?),
         }
         self.flush(now);
         Ok(())
@@ -99,7 +109,7 @@ impl Ends {
 
     pub fn is_connected(&self) -> bool {
         match self {
-            Self::Bare { targets, .. } => targets[1].is_some(),
+            Self::Bare { targets, .. } => targets[SERVER].is_some(),
             Self::Connected { ends_up, .. } => *ends_up == 2,
         }
     }
@@ -108,9 +118,15 @@ impl Ends {
     pub fn send(&mut self, direction: Direction, message: &[u8]) {
         let from = direction as usize;
         match self {
-            Self::Bare { sockets, targets, .. } => drop(targets[from].map(|to| sockets[from].send_to(message, to))),
+            Self::Bare { sockets, targets, .. } => {
+                if let Some(to) = targets[from] {
+                    let _ = sockets[from].send_to(message, to);
+                }
+            }
             Self::Connected { transport, peers, .. } => {
-                let _ = peers[from].map(|peer| transport.send(peer, Delivery::Reliable, message));
+                if let Some(peer) = peers[from] {
+                    let _ = transport.send(peer, Delivery::Reliable, message);
+                }
             }
         }
     }
@@ -142,10 +158,12 @@ impl Ends {
             Self::Connected { transport, peers, ends_up } => transport.receive(ready, now, &mut |event| match event {
                 Event::Connected { peer, .. } => {
                     *ends_up += 1;
-                    peers[usize::from(peers[0] != Some(peer))] = Some(peer);
+                    let end = if peers[CLIENT] == Some(peer) { CLIENT } else { SERVER };
+                    peers[end] = Some(peer);
                 }
                 Event::Message { peer, bytes, .. } => {
-                    on_message(if peers[0] == Some(peer) { Direction::Down } else { Direction::Up }, bytes);
+                    let direction = if peers[CLIENT] == Some(peer) { Direction::Down } else { Direction::Up };
+                    on_message(direction, bytes);
                 }
                 Event::Disconnected { reason, .. } => ended = ended.or(Some(reason)),
             }),
@@ -164,7 +182,10 @@ impl Ends {
     pub fn resent(&self, direction: Direction) -> Option<u64> {
         match self {
             Self::Bare { .. } => None,
-            Self::Connected { transport, peers, .. } => transport.stats(peers[direction as usize]?)?.resent,
+            Self::Connected { transport, peers, .. } => {
+                let sender = peers[direction as usize]?;
+                transport.stats(sender)?.resent
+            }
         }
     }
 }

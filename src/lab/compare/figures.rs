@@ -1,6 +1,5 @@
 //! From records to figures. Figures add up, so one direction, one run and all runs together are the same sum.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
@@ -64,24 +63,36 @@ pub struct Figures {
 impl Figures {
     fn of(record: &Record, direction: Direction, plan: &Plan) -> Self {
         let track = &record.tracks[direction as usize];
-        let (ip_bytes, resent, drops) = (track.ip_bytes, track.resent, track.drops.len() as u64);
-        let watched = record.window.end - record.window.start;
-        let mut figures = Self { ip_bytes, resent, drops, watched, ..Self::default() };
+        let mut figures = Self {
+            ip_bytes: track.ip_bytes,
+            resent: track.resent,
+            drops: track.drops.len() as u64,
+            watched: record.window.end - record.window.start,
+            late_runs: late_runs(track, plan),
+            ..Self::default()
+        };
         for sample in track.measured() {
             figures.sent += 1;
-            figures.out_of_order += u64::from(sample.overtaken);
-            figures.late += u64::from(sample.is_late(plan.deadline));
+            if sample.overtaken {
+                figures.out_of_order += 1;
+            }
+            if sample.is_late(plan.deadline) {
+                figures.late += 1;
+            }
             if let Some(latency) = sample.latency() {
                 figures.delivered += 1;
                 figures.latency.add(latency);
             }
         }
-        figures.late_runs = late_runs(track, plan);
-        let (too_old, mut frozen) = (plan.deadline + plan.traffic[direction as usize].time_of(1), false);
+        let too_old = plan.deadline + plan.traffic[direction as usize].time_of(1);
+        let mut was_frozen = false;
         for age in ages(track, record, plan.link.specs[direction as usize].delay) {
             figures.age.add(age);
-            figures.freezes += u64::from(age > too_old && !frozen);
-            frozen = age > too_old;
+            let is_frozen = age > too_old;
+            if is_frozen && !was_frozen {
+                figures.freezes += 1;
+            }
+            was_frozen = is_frozen;
         }
         figures
     }
@@ -113,22 +124,24 @@ impl Figures {
 
 /// Late messages within a round trip of each other have one cause, and count as one run. A run lasts a second at most.
 fn late_runs(track: &Track, plan: &Plan) -> Vec<u64> {
-    let (mut runs, mut current) = (Vec::new(), None::<Range<Duration>>);
-    for sent in track.measured().iter().filter(|sample| sample.is_late(plan.deadline)).map(|sample| sample.sent) {
-        let goes_on =
-            |run: &Range<Duration>| sent - run.end <= RUN_GAP.max(2 * plan.transit()) && sent - run.start < LONGEST_RUN;
-        match (current.take().filter(goes_on), runs.last_mut()) {
-            (Some(run), Some(count)) => {
-                *count += 1;
-                current = Some(run.start..sent);
+    struct Run {
+        first: Duration,
+        last: Duration,
+        count: u64,
+    }
+    let longest_gap = RUN_GAP.max(2 * plan.transit());
+    let mut runs: Vec<Run> = Vec::new();
+    for sample in track.measured().iter().filter(|sample| sample.is_late(plan.deadline)) {
+        let sent = sample.sent;
+        match runs.last_mut() {
+            Some(run) if sent - run.last <= longest_gap && sent - run.first < LONGEST_RUN => {
+                run.last = sent;
+                run.count += 1;
             }
-            _ => {
-                runs.push(1);
-                current = Some(sent..sent);
-            }
+            _ => runs.push(Run { first: sent, last: sent, count: 1 }),
         }
     }
-    runs
+    runs.iter().map(|run| run.count).collect()
 }
 
 /// The age of the newest message that the receiver held, at even steps while the measured ones were arriving.
@@ -162,27 +175,35 @@ impl RowFigures {
     pub fn of(records: &[Record], plan: &Plan) -> Vec<Self> {
         let mut rows: Vec<Self> = Vec::new();
         for record in records {
-            let (row, loss) = (record.row, record.loss);
-            let place = rows.iter().position(|known| (known.row, known.loss) == (row, loss)).unwrap_or_else(|| {
-                rows.push(Self {
-                    row,
-                    loss,
-                    all: Figures::default(),
-                    directions: Default::default(),
-                    runs: Vec::new(),
-                });
-                rows.len() - 1
-            });
-            let mut run = Figures::default();
-            for direction in Direction::BOTH {
-                let figures = Figures::of(record, direction, plan);
-                rows[place].directions[direction as usize].add(&figures);
-                run.add(&figures);
+            let known = rows.iter().position(|known| known.row == record.row && known.loss == record.loss);
+            let place = known.unwrap_or(rows.len());
+            if known.is_none() {
+                rows.push(Self::empty(record.row, record.loss));
             }
-            rows[place].all.add(&run);
-            rows[place].runs.push(PERCENTILES.map(|(_, percentile)| run.latency.percentile_ms(percentile)));
+            rows[place].add_run(record, plan);
         }
         rows
+    }
+
+    fn empty(row: Row, loss: f64) -> Self {
+        Self { row, loss, all: Figures::default(), directions: Default::default(), runs: Vec::new() }
+    }
+
+    fn add_run(&mut self, record: &Record, plan: &Plan) {
+        let mut run = Figures::default();
+        for direction in Direction::BOTH {
+            let figures = Figures::of(record, direction, plan);
+            self.directions[direction as usize].add(&figures);
+            run.add(&figures);
+        }
+        self.all.add(&run);
+        self.runs.push(PERCENTILES.map(|(_, percentile)| run.latency.percentile_ms(percentile)));
+    }
+
+    /// All of one row's figures at one share of loss, if it was measured.
+    pub fn pooled(rows: &[Self], row: Row, loss: f64) -> Option<&Figures> {
+        let found = rows.iter().find(|known| known.row == row && known.loss == loss)?;
+        Some(&found.all)
     }
 
     /// The least, the median and the most of `PERCENTILES[column]` over the runs.
@@ -190,7 +211,8 @@ impl RowFigures {
         let mut values: Vec<f64> = self.runs.iter().filter_map(|run| run[column]).collect();
         values.sort_by(f64::total_cmp);
         let last = values.len().checked_sub(1)?;
-        Some([values[0], values[last / 2].midpoint(values[last.div_ceil(2)]), values[last]])
+        let median = values[last / 2].midpoint(values[last.div_ceil(2)]);
+        Some([values[0], median, values[last]])
     }
 }
 
@@ -205,7 +227,11 @@ pub fn share(figures: &Figures, count: u64) -> String {
 }
 
 pub fn ms(value: Option<f64>) -> String {
-    value.map_or("-".into(), |ms| format!("{ms:.*}", usize::from(ms < 10.0)))
+    match value {
+        Some(ms) if ms < 10.0 => format!("{ms:.1}"),
+        Some(ms) => format!("{ms:.0}"),
+        None => "-".into(),
+    }
 }
 
 #[cfg(test)]
@@ -219,10 +245,17 @@ pub(super) mod tests {
 
     /// Ten messages a second for one second, with a deadline of 100 ms.
     pub fn plan() -> Plan {
-        let (link, traffic) =
-            ("delay=50ms,loss=5%".parse::<LinkSpec>().unwrap().into(), [Traffic { bytes: 64, per_second: 10.0 }; 2]);
-        let (length, deadline) = (1000 * MS, 100 * MS);
-        Plan { wire: WireKind::Kernel, link, seed: 1, rows: vec![], traffic, length, deadline, runs: 1, sweep: false }
+        Plan {
+            wire: WireKind::Kernel,
+            link: "delay=50ms,loss=5%".parse::<LinkSpec>().unwrap().into(),
+            seed: 1,
+            rows: vec![],
+            traffic: [Traffic { bytes: 64, per_second: 10.0 }; 2],
+            length: 1000 * MS,
+            deadline: 100 * MS,
+            runs: 1,
+            sweep: false,
+        }
     }
 
     /// A run in which each message takes this many milliseconds in both directions, where 0 is never.

@@ -28,13 +28,14 @@ impl Files {
     pub fn prepare(folder: &Path, plan: &Plan) -> anyhow::Result<Self> {
         fs::create_dir_all(folder).context("cannot make the folder")?;
         let file = |name| OutputFile::plan(&folder.join(name));
-        let has_packets = plan.wire == WireKind::Kernel;
-        Ok(Self {
-            samples: file("samples.csv")?,
-            latencies: [file("latency-up.svg")?, file("latency-down.svg")?],
-            sweep: plan.sweep.then(|| file("loss.svg")).transpose()?,
-            capture: has_packets.then(|| Capture::create(file("packets.pcap")?)).transpose()?,
-        })
+        let samples = file("samples.csv")?;
+        let latencies = [file("latency-up.svg")?, file("latency-down.svg")?];
+        let sweep = if plan.sweep { Some(file("loss.svg")?) } else { None };
+        let capture = match plan.wire {
+            WireKind::Kernel => Some(Capture::create(file("packets.pcap")?)?),
+            WireKind::Model => None,
+        };
+        Ok(Self { samples, latencies, sweep, capture })
     }
 
     pub fn save(self, plan: &Plan, records: &[Record], rows: &[RowFigures]) -> anyhow::Result<Vec<Saved>> {
@@ -55,7 +56,9 @@ impl Files {
             plots::against_loss(&mut svg, plan, rows)?;
             saved.push(file.save(svg.as_bytes())?);
         }
-        saved.extend(self.capture.map(Capture::finish).transpose()?);
+        if let Some(capture) = self.capture {
+            saved.push(capture.finish()?);
+        }
         Ok(saved)
     }
 }
@@ -66,13 +69,17 @@ fn write_samples(out: impl Write, plan: &Plan, records: &[Record]) -> csv::Resul
     let header =
         ["wire", "loss_percent", "run", "transport", "direction", "message", "sent_ms", "latency_ms", "overtaken"];
     csv.write_record(header)?;
-    let (wire, ms) = (plan.wire.to_string(), |time| format!("{:.3}", millis(time)));
+    let wire = plan.wire.to_string();
+    let ms = |time| format!("{:.3}", millis(time));
     for record in records {
+        let loss = percent(record.loss);
+        let run = record.run + 1;
+        let row = record.row.to_string();
         for direction in Direction::BOTH {
-            let (loss, run, row, way) =
-                (percent(record.loss), record.run + 1, record.row.to_string(), direction.to_string());
+            let way = direction.to_string();
             for (number, sample) in record.tracks[direction as usize].measured().iter().enumerate() {
-                let (sent, latency) = (ms(sample.sent.saturating_sub(WARM_UP)), sample.latency().map(ms));
+                let sent = ms(sample.sent.saturating_sub(WARM_UP));
+                let latency = sample.latency().map(ms);
                 csv.serialize((&wire, loss, run, &row, &way, number + 1, sent, latency, sample.overtaken))?;
             }
         }

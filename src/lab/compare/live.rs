@@ -27,18 +27,30 @@ use crate::sys::Reactor;
 
 const FRAME: Duration = Duration::from_millis(100);
 const SHOWN_SECONDS: f64 = 6.0;
+/// Each row has a scale of its own, which moves in steps of this many milliseconds so that it does not twitch.
+const SCALE_STEP: f64 = 50.0;
+/// The scale reaches at least this many times the deadline.
+const DEADLINE_HEADROOM: f64 = 1.2;
+const DEADLINE_DOTS: u32 = 30;
+
+#[derive(Clone, Copy)]
+struct RunningBatch {
+    number: usize,
+    loss: f64,
+    started: Instant,
+}
 
 #[derive(Clone, Default)]
 struct Live {
-    /// The batch's number, its share of loss and its start.
-    batch: Option<(usize, f64, Instant)>,
+    batch: Option<RunningBatch>,
     /// When each recent message was sent, in seconds, and its latency in milliseconds.
     points: BTreeMap<Row, VecDeque<(f64, f64)>>,
 }
 
 /// Runs the measurement with the chart on the screen.
 pub fn watch(measurement: Measurement<'_>) -> anyhow::Result<Outcome> {
-    let (plan, live) = (measurement.plan, Mutex::new(Live::default()));
+    let plan = measurement.plan;
+    let live = Mutex::new(Live::default());
     let mut reactor = Reactor::new()?;
     let mut terminal = Terminal::open(Features::default(), reactor.waker.clone())?;
     thread::scope(|scope| {
@@ -51,7 +63,11 @@ pub fn watch(measurement: Measurement<'_>) -> anyhow::Result<Outcome> {
             }
             let snapshot = live.lock().unwrap().clone();
             terminal.draw(|frame| snapshot.draw(frame, plan));
-            reactor.wait(Some(Instant::now() + FRAME)).inspect_err(|_| signals::request_stop())?;
+            if let Err(error) = reactor.wait(Some(Instant::now() + FRAME)) {
+                // The scope waits for the measuring thread.
+                signals::request_stop();
+                return Err(error.into());
+            }
         }
         measuring.join().map_err(|_| anyhow!("the measuring thread panicked"))?
     })
@@ -61,12 +77,16 @@ impl Live {
     fn note(&mut self, progress: Progress) {
         match progress {
             Progress::Batch { number, loss, started } => {
-                *self = Self { batch: Some((number, loss, started)), ..Self::default() }
+                self.batch = Some(RunningBatch { number, loss, started });
+                self.points.clear();
             }
             Progress::Arrival { row, sent, latency } => {
                 let points = self.points.entry(row).or_default();
                 points.push_back((sent.as_secs_f64(), millis(latency)));
-                while points.pop_front_if(|(old, _)| *old < sent.as_secs_f64() - SHOWN_SECONDS).is_some() {}
+                let left_edge = sent.as_secs_f64() - SHOWN_SECONDS;
+                while points.front().is_some_and(|&(oldest, _)| oldest < left_edge) {
+                    points.pop_front();
+                }
             }
         }
     }
@@ -74,7 +94,8 @@ impl Live {
     fn draw(&self, frame: &mut Frame, plan: &Plan) {
         let heights = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(1)];
         let [title, charts, bar, keys] = Layout::vertical(heights).areas(frame.area());
-        let (number, loss, started) = self.batch.unwrap_or((0, plan.losses()[0], Instant::now()));
+        let first_batch = RunningBatch { number: 0, loss: plan.losses()[0], started: Instant::now() };
+        let RunningBatch { number, loss, started } = self.batch.unwrap_or(first_batch);
         let place = format!("  {} wire  {}", plan.wire, plan.link_at(loss));
         frame.render_widget(Line::from_iter([Span::styled("compare", theme::ACCENT), place.into()]), title);
 
@@ -93,7 +114,8 @@ impl Live {
             _ if elapsed < whole => "measuring",
             _ => "waiting for the last messages",
         };
-        let done = (number as f64 + elapsed.div_duration_f64(whole).min(1.0)) / plan.batches().len() as f64;
+        let done_of_this_batch = elapsed.div_duration_f64(whole).min(1.0);
+        let done = (number as f64 + done_of_this_batch) / plan.batches().len() as f64;
         let gauge = Gauge::default().ratio(done).label(format!("{stage}, {:.0}%", done * 100.0));
         frame.render_widget(gauge.gauge_style(Style::new().fg(theme::GREY)), bar);
         frame.render_widget(key_line("q stop and show the results so far"), keys);
@@ -104,12 +126,15 @@ impl Live {
     fn draw_row(&self, frame: &mut Frame, area: Rect, row: Row, right: f64, deadline: f64) {
         let points: Vec<(f64, f64)> = self.points.get(&row).into_iter().flatten().copied().collect();
         let worst = points.iter().map(|(_, ms)| *ms).reduce(f64::max);
-        let title =
-            worst.map_or(format!("{row}"), |ms| format!("{row}: latency of each message, lately {ms:.0} ms at worst"));
+        let title = match worst {
+            Some(ms) => format!("{row}: latency of each message, lately {ms:.0} ms at worst"),
+            None => row.to_string(),
+        };
         let area = draw_heading(frame, area, &title);
-        // Each row has a scale of its own, in steps, so that it does not twitch.
-        let top = (worst.unwrap_or(0.0).max(1.2 * deadline) / 50.0).ceil() * 50.0;
-        let dashes = Vec::from_iter((0..=30).map(|dash| (right - SHOWN_SECONDS * f64::from(dash) / 30.0, deadline)));
+        let highest = worst.unwrap_or(0.0).max(DEADLINE_HEADROOM * deadline);
+        let top = (highest / SCALE_STEP).ceil() * SCALE_STEP;
+        let time_of = |dash: u32| right - SHOWN_SECONDS * f64::from(dash) / f64::from(DEADLINE_DOTS);
+        let dashes: Vec<(f64, f64)> = (0..=DEADLINE_DOTS).map(|dash| (time_of(dash), deadline)).collect();
         let dashes = Dataset::default().marker(Marker::Braille).style(theme::FAINT).data(&dashes);
         let dots = Dataset::default().marker(Marker::Braille).style(colour(row)).data(&points);
         let latency =

@@ -72,20 +72,13 @@ impl Measurement<'_> {
     ) -> anyhow::Result<()> {
         let mut reactor = Reactor::new()?;
         let mut bench = Bench::new(self.plan, batch, reactor.poll.registry())?;
-        let give_up = Instant::now() + self.plan.tail();
-        while let Some(lane) = bench.lanes.iter().find(|lane| !lane.ends.is_connected() && !stop_requested()) {
-            ensure!(Instant::now() < give_up, "the {} row could not connect across the wire", lane.record.row);
-            wait(&mut reactor, &bench, None)?;
-            for lane in &mut bench.lanes {
-                lane.ends.receive(&reactor.ready, Instant::now(), |_, _| {});
-                lane.ends.flush(Instant::now());
-            }
-        }
+        self.connect(&mut reactor, &mut bench)?;
         bench.set_link(&batch.link);
 
         let start = Instant::now();
         watch(Progress::Batch { number, loss: batch.loss, started: start });
-        let (mut end, mut tail) = (WARM_UP + self.plan.length, self.plan.tail());
+        let mut end = WARM_UP + self.plan.length;
+        let mut tail = self.plan.tail();
         let mut next_numbers = [0; 2];
         while start.elapsed() < end + self.plan.transit() + tail
             && !bench.lanes.iter().all(|lane| is_complete(&lane.record, start))
@@ -93,7 +86,8 @@ impl Measurement<'_> {
             let due = |direction: Direction, numbers: [usize; 2]| {
                 start + self.plan.traffic[direction as usize].time_of(numbers[direction as usize])
             };
-            wait(&mut reactor, &bench, Direction::BOTH.map(|way| due(way, next_numbers)).into_iter().min())?;
+            let next_send = due(Direction::Up, next_numbers).min(due(Direction::Down, next_numbers));
+            wait(&mut reactor, &bench, Some(next_send))?;
             for lane in &mut bench.lanes {
                 receive(lane, &reactor.ready, start, batch.runs.start, watch);
             }
@@ -107,11 +101,15 @@ impl Measurement<'_> {
                         late.as_secs()
                     );
                     outcome.timing_error.add(late);
-                    bench.lanes.iter_mut().for_each(|lane| self.send(lane, direction, start));
+                    for lane in &mut bench.lanes {
+                        self.send(lane, direction, start);
+                    }
                     next_numbers[direction as usize] += 1;
                 }
             }
-            bench.lanes.iter_mut().for_each(|lane| lane.ends.flush(Instant::now()));
+            for lane in &mut bench.lanes {
+                lane.ends.flush(Instant::now());
+            }
             self.count_packets(&mut bench, start)?;
 
             if stop_requested() && tail != SHORT_TAIL {
@@ -121,7 +119,9 @@ impl Measurement<'_> {
                 if end <= WARM_UP {
                     return Ok(());
                 }
-                bench.lanes.iter_mut().for_each(|lane| cut_short(&mut lane.record, end));
+                for lane in &mut bench.lanes {
+                    cut_short(&mut lane.record, end);
+                }
             }
         }
         outcome.missed_packets += bench.missed_packets();
@@ -129,14 +129,32 @@ impl Measurement<'_> {
         Ok(())
     }
 
+    fn connect(&self, reactor: &mut Reactor, bench: &mut Bench) -> anyhow::Result<()> {
+        let give_up = Instant::now() + self.plan.tail();
+        while !stop_requested()
+            && let Some(lane) = bench.lanes.iter().find(|lane| !lane.ends.is_connected())
+        {
+            ensure!(Instant::now() < give_up, "the {} row could not connect across the wire", lane.record.row);
+            wait(reactor, bench, None)?;
+            for lane in &mut bench.lanes {
+                lane.ends.receive(&reactor.ready, Instant::now(), |_, _| {});
+                lane.ends.flush(Instant::now());
+            }
+        }
+        Ok(())
+    }
+
     fn send(&self, lane: &mut Lane, direction: Direction, start: Instant) {
         let track = &mut lane.record.tracks[direction as usize];
         let number = track.samples.len();
         // TCP's resends are counted on the wire. Those of a protocol on top of UDP only its sender can tell.
-        if lane.server.0 == TransportKind::Udp && number <= track.measured.end {
-            let total = lane.ends.resent(direction).unwrap_or(lane.resent_before[direction as usize]);
-            let before = std::mem::replace(&mut lane.resent_before[direction as usize], total);
-            track.resent += if number > track.measured.start { total - before } else { 0 };
+        if lane.server.protocol == TransportKind::Udp && number <= track.measured.end {
+            let before = lane.resent_before[direction as usize];
+            let total = lane.ends.resent(direction).unwrap_or(before);
+            lane.resent_before[direction as usize] = total;
+            if number > track.measured.start {
+                track.resent += total - before;
+            }
         }
         // With the number first, Wireshark would take the stream for SMPP and call it malformed.
         let mut message = vec![b'.'; self.plan.traffic[direction as usize].bytes - size_of::<u32>()];
@@ -155,11 +173,16 @@ impl Measurement<'_> {
             if let (Some(capture), Some(packet)) = (&mut self.capture, &seen.captured) {
                 capture.write(seen.at, packet)?;
             }
-            if record.window.contains(&(seen.at - start)) {
+            let at = seen.at - start;
+            if record.window.contains(&at) {
                 let track = &mut record.tracks[seen.direction as usize];
                 track.ip_bytes += seen.ip_bytes as u64;
-                track.resent += u64::from(seen.resent);
-                track.drops.extend(seen.dropped.then(|| seen.at - start));
+                if seen.resent {
+                    track.resent += 1;
+                }
+                if seen.dropped {
+                    track.drops.push(at);
+                }
             }
         }
         Ok(())
@@ -169,11 +192,11 @@ impl Measurement<'_> {
 fn receive(lane: &mut Lane, ready: &Events, start: Instant, watched_run: usize, watch: Watch<'_>) {
     let Record { row, run, tracks, ended, .. } = &mut lane.record;
     let reason = lane.ends.receive(ready, Instant::now(), |direction, message| {
-        let Some(number) = message.last_chunk().map(|&number| u32::from_be_bytes(number) as usize) else { return };
+        let Some(&number) = message.last_chunk() else { return };
+        let number = u32::from_be_bytes(number) as usize;
         let at = start.elapsed();
-        if let Some(latency) = tracks[direction as usize].deliver(number, at)
-            && (*run, direction) == (watched_run, Direction::Down)
-        {
+        let Some(latency) = tracks[direction as usize].deliver(number, at) else { return };
+        if *run == watched_run && direction == Direction::Down {
             watch(Progress::Arrival { row: *row, sent: at - latency, latency });
         }
     });
@@ -182,7 +205,8 @@ fn receive(lane: &mut Lane, ready: &Events, start: Instant, watched_run: usize, 
 
 fn wait(reactor: &mut Reactor, bench: &Bench, next_send: Option<Instant>) -> io::Result<Instant> {
     let deadlines = bench.lanes.iter().map(|lane| lane.ends.next_deadline());
-    reactor.wait(earliest(deadlines.chain([next_send, Some(Instant::now() + LONGEST_WAIT)])))
+    let latest = Instant::now() + LONGEST_WAIT;
+    reactor.wait(earliest([earliest(deadlines), next_send, Some(latest)]))
 }
 
 /// Whether every measured message has arrived or never will.

@@ -29,8 +29,7 @@ use clap::ValueEnum;
 use crate::app::child::{self, Placement};
 use crate::app::link_options::LinkOptions;
 use crate::app::logging::LogFile;
-use crate::app::options::{WireChoice, parse_seconds};
-use crate::app::output_file::Saved;
+use crate::app::options::{WireChoice, fresh_seed, parse_seconds};
 use crate::app::plain::{self, say};
 use crate::app::signals;
 use crate::link::{WireKind, kernel, units};
@@ -39,6 +38,7 @@ use figures::RowFigures;
 use files::Files;
 use measure::{Measurement, Progress};
 use plan::Plan;
+use report::Directions;
 pub use traffic::Traffic;
 
 /// Every message's times stay in memory, at about 40 bytes each.
@@ -48,6 +48,11 @@ const USUAL_LINK: &str = "delay=50ms,loss=5%";
 
 /// By default a message is late when it takes this much longer than the link itself can.
 const SLACK: Duration = Duration::from_millis(50);
+
+/// A short seed is easier to type again.
+const SEEDS: u64 = 100_000;
+
+const BAR_WIDTH: usize = 20;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -104,8 +109,7 @@ impl Args {
         let link = self.link.load_or(USUAL_LINK)?;
         let plan = Plan {
             wire,
-            // A short seed is easier to type again.
-            seed: self.seed.or(link.seed()).unwrap_or_else(|| crate::app::options::fresh_seed() % 100_000),
+            seed: self.seed.or(link.seed()).unwrap_or_else(|| fresh_seed() % SEEDS),
             rows: Row::value_variants().iter().copied().filter(wanted).collect(),
             traffic: [self.up, self.down].map(Option::unwrap_or_default),
             length: self.seconds,
@@ -124,15 +128,18 @@ impl Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let wire = match kernel::has_entered() {
-        true => WireKind::Kernel,
-        false => match child::place(args.wire)? {
+    let wire = if kernel::has_entered() {
+        WireKind::Kernel
+    } else {
+        match child::place(args.wire)? {
             Placement::KernelChild(mut command) => return child::exit_code(child::run(&mut command)?.status),
             Placement::Model { because } => {
-                because.iter().for_each(|why| say(textwrap::fill(&format!("Using the model wire; {why}\n"), 80)));
+                if let Some(why) = because {
+                    say(textwrap::fill(&format!("Using the model wire; {why}\n"), report::WIDTH));
+                }
                 WireKind::Model
             }
-        },
+        }
     };
     let plan = args.plan(wire)?;
     // A folder that cannot be written should fail now, and not after minutes of measuring.
@@ -145,36 +152,43 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     say(report::heading(&plan));
     let capture = files.as_mut().and_then(|files| files.capture.as_mut());
     let measurement = Measurement { plan: &plan, capture };
-    let outcome = match plain::has_terminal() && !args.plain && !args.json {
-        true => live::watch(measurement)?,
-        false => measurement.run(&mut |progress| say_progress(&plan, progress))?,
+    let has_screen = plain::has_terminal() && !args.plain && !args.json;
+    let outcome = if has_screen {
+        live::watch(measurement)?
+    } else {
+        measurement.run(&mut |progress| say_progress(&plan, progress))?
     };
     let rows = RowFigures::of(&outcome.records, &plan);
     if signals::stop_requested() {
         say(if rows.is_empty() { "\nStopped before anything was measured." } else { "\nStopped early." });
     }
     if !rows.is_empty() {
-        say(format_args!("\n{}\n", report::results(&plan, &outcome, &rows, args.up.or(args.down).is_some())));
+        let directions = if args.up.is_some() || args.down.is_some() { Directions::Apart } else { Directions::Pooled };
+        say(format_args!("\n{}\n", report::results(&plan, &outcome, &rows, directions)));
     }
     let saved = match files {
         Some(files) if !rows.is_empty() => files.save(&plan, &outcome.records, &rows)?,
         _ => Vec::new(),
     };
-    saved.iter().for_each(|saved| say(format_args!("saved: {}", saved.path.display())));
+    for file in &saved {
+        say(format_args!("saved: {}", file.path.display()));
+    }
     say(log.finish());
     if args.json {
         say(json::summary(&plan, &outcome, &rows));
     }
-    saved.iter().try_for_each(Saved::check_place)?;
+    for file in &saved {
+        file.check_place()?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
 /// The progress bar of plain mode: one line for each batch, if there are several.
 fn say_progress(plan: &Plan, progress: Progress) {
-    if let Progress::Batch { number, loss, .. } = progress
-        && let batches @ 2.. = plan.batches().len()
-    {
-        let bar = "#".repeat(20 * number / batches);
-        say(format_args!("[{bar:.<20}] {} of {batches}: {}% loss", number + 1, units::percent(loss)));
+    let Progress::Batch { number, loss, .. } = progress else { return };
+    let batches = plan.batches().len();
+    if batches > 1 {
+        let bar = "#".repeat(BAR_WIDTH * number / batches);
+        say(format_args!("[{bar:.<BAR_WIDTH$}] {} of {batches}: {}% loss", number + 1, units::percent(loss)));
     }
 }

@@ -17,6 +17,13 @@ const MESSAGES_A_SECOND: f64 = 4000.0;
 const BYTES_A_SECOND: f64 = 2e6;
 const MOST_AT_ONCE: usize = 10;
 
+/// The longest wait for a handshake or for the last messages has room for some resends, and some round trips.
+const TAIL_FOR_RESENDS: Duration = Duration::from_secs(8);
+const TAIL_TRANSITS: u32 = 16;
+
+/// A batch's first run goes this far up in its seed, so that no two batches share their luck.
+const BATCH_SEED_SHIFT: u32 = 32;
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub wire: WireKind,
@@ -68,20 +75,27 @@ impl Plan {
         transit(self.link.specs)
     }
 
-    /// The longest wait for a handshake, and for the last measured messages: some resends, and some round trips.
+    /// The longest wait for a handshake, and for the last measured messages.
     pub fn tail(&self) -> Duration {
-        Duration::from_secs(8) + 16 * self.transit()
+        TAIL_FOR_RESENDS + TAIL_TRANSITS * self.transit()
+    }
+
+    fn runs_at_once(&self) -> usize {
+        let [up, down] = self.traffic;
+        let rows = self.rows.len() as f64;
+        let messages_a_second = (up.per_second + down.per_second) * rows;
+        let bytes_a_second = (up.bytes_a_second() + down.bytes_a_second()) * rows;
+        let fit = (MESSAGES_A_SECOND / messages_a_second).min(BYTES_A_SECOND / bytes_a_second);
+        (fit as usize).clamp(1, MOST_AT_ONCE)
     }
 
     pub fn batches(&self) -> Vec<Batch> {
-        let load = |of: fn(Traffic) -> f64| self.traffic.map(of).iter().sum::<f64>() * self.rows.len() as f64;
-        let fit = (MESSAGES_A_SECOND / load(|traffic| traffic.per_second))
-            .min(BYTES_A_SECOND / load(Traffic::bytes_a_second));
-        let at_once = (fit as usize).clamp(1, MOST_AT_ONCE);
+        let at_once = self.runs_at_once();
         let mut batches = Vec::new();
         for loss in self.losses() {
             for first in (0..self.runs).step_by(at_once) {
-                let mut link = self.link_at(loss).with_seed(Some(self.seed.wrapping_add((first as u64) << 32)));
+                let seed = self.seed.wrapping_add((first as u64) << BATCH_SEED_SHIFT);
+                let mut link = self.link_at(loss).with_seed(Some(seed));
                 // A script counts from the start of the measuring, and what it sets at 0 is warmed up on too.
                 link.script = link.script.postponed(WARM_UP);
                 batches.push(Batch { loss, link, runs: first..self.runs.min(first + at_once) });
@@ -92,8 +106,8 @@ impl Plan {
 
     /// How many messages the whole plan sends at most, each of which is kept in memory.
     pub fn messages(&self) -> usize {
-        let a_row: usize =
-            self.traffic.iter().map(|traffic| traffic.count_before(WARM_UP + self.length + self.tail())).sum();
+        let longest = WARM_UP + self.length + self.tail();
+        let a_row: usize = self.traffic.iter().map(|traffic| traffic.count_before(longest)).sum();
         a_row * self.rows.len() * self.runs * self.losses().len()
     }
 }

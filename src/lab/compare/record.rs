@@ -45,7 +45,9 @@ pub struct Track {
 
 impl Track {
     pub fn measured(&self) -> &[Sample] {
-        &self.samples[self.measured.start.min(self.samples.len())..self.measured.end.min(self.samples.len())]
+        let start = self.measured.start.min(self.samples.len());
+        let end = self.measured.end.min(self.samples.len());
+        &self.samples[start..end]
     }
 
     /// Notes an arrival. Returns the latency if the message is new.

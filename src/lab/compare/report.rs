@@ -9,10 +9,17 @@ use super::{commentary, verdict};
 use crate::link::WireKind;
 use crate::link::units::{millis, percent};
 
-const WIDTH: usize = 80;
+pub const WIDTH: usize = 80;
 
 /// A timing error past this gets a warning.
 const NOISY_MS: f64 = 5.0;
+
+/// Whether the tables have a line for each row, or for each direction of each row.
+#[derive(Clone, Copy)]
+pub enum Directions {
+    Pooled,
+    Apart,
+}
 
 /// What is about to be measured, and on what.
 pub fn heading(plan: &Plan) -> String {
@@ -24,21 +31,24 @@ pub fn heading(plan: &Plan) -> String {
     let each_way = if link == link.specs[0].into() { ", each way" } else { "" };
     let sweep = if plan.sweep { " with 0 to 10% loss" } else { "" };
     let runs = if plan.runs > 1 { format!("{} runs of ", plan.runs) } else { String::new() };
-    let ([up, down], seconds, seed) = (plan.traffic, plan.length.as_secs_f64(), plan.seed);
+    let [up, down] = plan.traffic;
+    let seconds = plan.length.as_secs_f64();
+    let seed = plan.seed;
     format!(
         "wire     {wire}\nlink     {link}{sweep}{each_way}\ntraffic  {up} up, {down} down; {runs}{seconds} s; seed {seed}"
     )
 }
 
-/// `each_way` shows the two directions apart.
-pub fn results(plan: &Plan, outcome: &Outcome, rows: &[RowFigures], each_way: bool) -> String {
+pub fn results(plan: &Plan, outcome: &Outcome, rows: &[RowFigures], directions: Directions) -> String {
     let mut lines: Vec<(String, &Figures)> = Vec::new();
     for row in rows {
-        match each_way {
-            true => lines.extend(
-                ["up", "down"].iter().zip(&row.directions).map(|(way, figures)| (label(plan, row, way), figures)),
-            ),
-            false => lines.push((label(plan, row, ""), &row.all)),
+        match directions {
+            Directions::Apart => {
+                let [up, down] = &row.directions;
+                lines.push((label(plan, row, "up"), up));
+                lines.push((label(plan, row, "down"), down));
+            }
+            Directions::Pooled => lines.push((label(plan, row, ""), &row.all)),
         }
     }
     let mut parts = vec![main_table(&lines), deadline_table(plan, &lines)];
@@ -66,7 +76,8 @@ fn main_table(lines: &[(String, &Figures)]) -> String {
         let mut line = vec![label.clone(), share(figures, figures.delivered), figures.out_of_order.to_string()];
         line.extend(PERCENTILES.map(|(_, percentile)| ms(figures.latency.percentile_ms(percentile))));
         line.push(ms(figures.age.percentile_ms(99.0)));
-        line.extend([format!("{:.0}", figures.share(figures.ip_bytes)), figures.resent.to_string()]);
+        line.push(format!("{:.0}", figures.share(figures.ip_bytes)));
+        line.push(figures.resent.to_string());
         cells.push(line);
     }
     let key = "Latency is one way. Age is that of the newest message held, in ms. Wire bytes are IP bytes for each \
@@ -87,26 +98,21 @@ fn runs_table(plan: &Plan, rows: &[RowFigures]) -> String {
     let mut cells = vec![texts(["median (range)", "p50 ms", "p95 ms", "p99 ms"])];
     for row in rows {
         let range = |[least, median, most]: [f64; 3]| format!("{median:.0} ({least:.0}-{most:.0})");
-        let columns = (0..3).map(|column| row.over_runs(column).map_or("-".into(), range));
-        cells.push(std::iter::once(label(plan, row, "")).chain(columns).collect());
+        let mut line = vec![label(plan, row, "")];
+        for column in 0..3 {
+            line.push(row.over_runs(column).map_or("-".into(), range));
+        }
+        cells.push(line);
     }
     format!("The tables above pool all runs. Run by run:\n{}", table(&cells))
 }
 
 fn cautions(outcome: &Outcome) -> Vec<String> {
-    let mut cautions: Vec<String> = (outcome.records.iter())
-        .filter_map(|record| Some(format!("The {} connection ended early: {}.", record.row, record.ended?)))
-        .collect();
-    let is_unfinished = |record: &&Record| {
-        let is_missing_some = record.tracks.iter().flat_map(Track::measured).any(|sample| sample.delivered.is_none());
-        record.row != Row::Udp && record.ended.is_none() && is_missing_some
-    };
-    cautions.extend(outcome.records.iter().filter(is_unfinished).map(|record| {
-        format!("What {} has not delivered was still on its way when the wait for it ended.", record.row)
-    }));
+    let mut cautions: Vec<String> = outcome.records.iter().filter_map(caution_about).collect();
     cautions.sort();
     cautions.dedup();
-    let [p99, worst] = [99.0, 100.0].map(|percentile| outcome.timing_error.percentile_ms(percentile).unwrap_or(0.0));
+    let p99 = outcome.timing_error.percentile_ms(99.0).unwrap_or(0.0);
+    let worst = outcome.timing_error.percentile_ms(100.0).unwrap_or(0.0);
     let mut timing = format!("Timing error of this measurement: {p99:.1} ms at p99, {worst:.1} ms at worst.");
     if p99 > NOISY_MS {
         timing += " The machine was busy, so small differences mean nothing.";
@@ -118,18 +124,35 @@ fn cautions(outcome: &Outcome) -> Vec<String> {
     cautions
 }
 
+fn caution_about(record: &Record) -> Option<String> {
+    let row = record.row;
+    if let Some(reason) = record.ended {
+        return Some(format!("The {row} connection ended early: {reason}."));
+    }
+    let is_missing_some = record.tracks.iter().flat_map(Track::measured).any(|sample| sample.delivered.is_none());
+    if row != Row::Udp && is_missing_some {
+        return Some(format!("What {row} has not delivered was still on its way when the wait for it ended."));
+    }
+    None
+}
+
 fn texts<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(str::to_owned).to_vec()
 }
 
 /// The first column goes to the left and the rest to the right, two spaces apart if there is room.
 fn table(cells: &[Vec<String>]) -> String {
-    let widths: Vec<usize> =
-        (0..cells[0].len()).map(|column| cells.iter().map(|line| line[column].len()).max().unwrap_or(0)).collect();
-    let gap = if widths.iter().map(|width| width + 2).sum::<usize>() - 2 <= WIDTH { 2 } else { 1 };
-    let lines = cells.iter().map(|line| {
-        let rest = line.iter().zip(&widths).skip(1).map(|(cell, width)| format!("{cell:>0$}", width + gap));
-        format!("{:1$}{2}", line[0], widths[0], rest.collect::<String>()).trim_end().to_owned()
-    });
-    lines.collect::<Vec<_>>().join("\n")
+    let width_of = |column: usize| cells.iter().map(|line| line[column].len()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..cells[0].len()).map(width_of).collect();
+    let roomy_width = widths.iter().sum::<usize>() + 2 * (widths.len() - 1);
+    let gap = if roomy_width <= WIDTH { 2 } else { 1 };
+    let mut lines = Vec::new();
+    for line in cells {
+        let mut text = format!("{:width$}", line[0], width = widths[0]);
+        for (cell, width) in line.iter().zip(&widths).skip(1) {
+            text += &format!("{cell:>width$}", width = width + gap);
+        }
+        lines.push(text.trim_end().to_owned());
+    }
+    lines.join("\n")
 }

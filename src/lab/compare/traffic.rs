@@ -11,6 +11,8 @@ const SIZES: std::ops::RangeInclusive<f64> = 4.0..=65_507.0;
 const RATES: std::ops::RangeInclusive<f64> = 0.5..=1000.0;
 /// Past this, the figures would be those of the machine and not of the link.
 const MAX_BYTES_A_SECOND: f64 = 4e6;
+/// A number this near a whole one is off only by floating point's rounding.
+const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Traffic {
@@ -32,7 +34,7 @@ impl Traffic {
 
     /// How many messages are due before `time`.
     pub fn count_before(self, time: Duration) -> usize {
-        (time.as_secs_f64() * self.per_second - 1e-6).ceil() as usize
+        (time.as_secs_f64() * self.per_second - ROUNDING).ceil() as usize
     }
 
     pub fn bytes_a_second(self) -> f64 {
@@ -46,7 +48,7 @@ impl FromStr for Traffic {
     fn from_str(text: &str) -> Result<Self, String> {
         let (size, rate) = text.split_once('@').ok_or("give a size and a rate joined by @, as in 64B@60hz")?;
         let bytes = quantity(size, &[("", 1.0), ("b", 1.0), ("kb", 1000.0), ("kib", 1024.0)])
-            .filter(|bytes| SIZES.contains(bytes) && (bytes - bytes.round()).abs() < 1e-6)
+            .filter(|bytes| SIZES.contains(bytes) && (bytes - bytes.round()).abs() < ROUNDING)
             .ok_or_else(|| format!("the size {size:?} is wrong: it takes whole bytes from 4B to 65507B, as in 64B"))?;
         let per_second = quantity(rate, &[("", 1.0), ("hz", 1.0)])
             .filter(|per_second| RATES.contains(per_second))

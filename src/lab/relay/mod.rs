@@ -73,7 +73,8 @@ fn parse_target(text: &str) -> Result<ServerAddress, String> {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let servers = args.to.resolve(0)?;
-    let to = Vec::from_iter(servers.iter().map(SocketAddr::to_string)).join(" or ");
+    let addresses: Vec<String> = servers.iter().map(SocketAddr::to_string).collect();
+    let to = addresses.join(" or ");
     ensure!(servers[0].port() != 0, "--to needs the server's port too, as in {}:7777", args.to);
     let listen = args.on.address(args.listen);
     let link = args.link.load_or("perfect")?;
@@ -96,25 +97,40 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
     let end = args.seconds.map(|seconds| Instant::now() + seconds);
     let relay = Relay { wire: &wire, listen, to: to.clone(), end };
-    match plain::has_terminal() && !plain::is_in_background() && !args.plain && !args.json {
-        true => screen::show(&relay, &mut reactor)?,
-        false => lines::obey(&relay, &mut reactor)?,
+    let has_screen = plain::has_terminal() && !plain::is_in_background() && !args.plain && !args.json;
+    if has_screen {
+        screen::show(&relay, &mut reactor)?;
+    } else {
+        lines::obey(&relay, &mut reactor)?;
     }
-    let WireStats { packets, lost, ip_bytes, missed, refused, .. } = wire.stats();
+    let stats = wire.stats();
     drop(wire);
+    report_totals(&stats, &to);
+    say(log.finish());
+    if args.json {
+        say(json_summary(&stats, &link));
+    }
+    Ok(())
+}
+
+fn report_totals(stats: &WireStats, to: &str) {
+    let WireStats { packets, lost, ip_bytes, missed, refused, .. } = *stats;
     log::info!(target: "run", packets, lost, ip_bytes, missed, refused; "summary");
     say(format_args!("{packets} packets, of which the link dropped {lost} (those of TCP are modelled)"));
     if missed > 0 {
         let guess = if refused > 0 { format!("; is a server listening on {to}?") } else { String::new() };
         say(format_args!("{missed} more datagrams could not be sent on{guess}"));
     }
-    say(log.finish());
-    if args.json {
-        let link = link.to_string();
-        say(serde_json::json!({
-            "wire": "model", "link": link, "packets": packets, "lost": lost, "ip_bytes": ip_bytes, "missed": missed,
-            "refused": refused,
-        }));
-    }
-    Ok(())
+}
+
+fn json_summary(stats: &WireStats, link: &Link) -> serde_json::Value {
+    serde_json::json!({
+        "wire": "model",
+        "link": link.to_string(),
+        "packets": stats.packets,
+        "lost": stats.lost,
+        "ip_bytes": stats.ip_bytes,
+        "missed": stats.missed,
+        "refused": stats.refused,
+    })
 }

@@ -20,6 +20,10 @@ use supervise::supervise;
 /// Holds the link, for a prompt to show.
 const VARIABLE: &str = "SOCKETLAB_LINK";
 
+/// The exit statuses that a shell gives.
+const NOT_FOUND: u8 = 127;
+const CANNOT_RUN: u8 = 126;
+
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -41,7 +45,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let instead = "Without it, `socketlab relay` puts a server behind a bad link, with TCP's loss modelled.";
     kernel::probe().map_err(|cause| anyhow!("{cause}\n{instead}"))?;
-    Ok(supervise(kernel::child_command()?.args(std::env::args_os().skip(1)))?)
+    let mut inner_half = kernel::child_command()?;
+    inner_half.args(std::env::args_os().skip(1));
+    Ok(supervise(&mut inner_half)?)
 }
 
 fn run_inside(args: &Args) -> anyhow::Result<ExitCode> {
@@ -52,7 +58,8 @@ fn run_inside(args: &Args) -> anyhow::Result<ExitCode> {
     let wire = Wire::kernel(link.specs[0])?;
     wire.follow(&link);
 
-    let shell = [std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or_else(|| "sh".into())];
+    let users_shell = std::env::var_os("SHELL").filter(|shell| !shell.is_empty());
+    let shell = [users_shell.unwrap_or_else(|| "sh".into())];
     let words = if args.command.is_empty() { &shell } else { &args.command[..] };
     if args.command.is_empty() {
         remark(&format!(
@@ -60,11 +67,11 @@ fn run_inside(args: &Args) -> anyhow::Result<ExitCode> {
              client at {CLIENT_TARGET_IP}.\nNothing outside can be reached. `exit` leaves, and ends all that you started."
         ));
     }
-    let status = supervise(Command::new(&words[0]).args(&words[1..]).env(VARIABLE, link.to_string()));
-    let status = status.unwrap_or_else(|error| {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).env(VARIABLE, link.to_string());
+    let status = supervise(&mut command).unwrap_or_else(|error| {
         remark(&format!("error: cannot run {:?}: {error}", words[0]));
-        // These are what a shell gives.
-        ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
+        ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN })
     });
 
     let WireStats { packets, lost, ip_bytes, missed, .. } = wire.stats();

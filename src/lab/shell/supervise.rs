@@ -15,6 +15,10 @@ use crate::app::ui::job_control::is_in_foreground;
 
 /// How long a process that has been asked to end gets before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+/// No signal says that an orphan has become ours, so we look this often.
+const LOOK_EVERY: Duration = Duration::from_millis(10);
+/// A shell's exit status for a command that a signal ended is this, plus the signal.
+const ENDED_BY_SIGNAL: c_int = 128;
 
 /// Returns the command's exit status, or 128 plus the signal that ended it.
 pub fn supervise(command: &mut Command) -> io::Result<ExitCode> {
@@ -22,9 +26,27 @@ pub fn supervise(command: &mut Command) -> io::Result<ExitCode> {
     // SAFETY: it takes no pointers.
     unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong) };
     let child = command.spawn()?.id() as pid_t;
-    let status = signals.forever().find_map(|signal| {
+    let status = wait_for(child, &mut signals);
+    end_the_rest()?;
+    let code = match (status.code(), status.signal()) {
+        (Some(code), _) => code,
+        (None, Some(signal)) => ENDED_BY_SIGNAL + signal,
+        (None, None) => 1,
+    };
+    Ok(ExitCode::from(code as u8))
+}
+
+/// Passes signals on to `child` until it ends.
+fn wait_for(child: pid_t, signals: &mut Signals) -> ExitStatus {
+    for signal in signals.forever() {
         match signal {
-            SIGCHLD => return std::iter::from_fn(reap).find(|&(id, _)| id == child).map(|(_, status)| status),
+            SIGCHLD => {
+                while let Some((id, status)) = reap() {
+                    if id == child {
+                        return status;
+                    }
+                }
+            }
             // It came from the keyboard, so the command has had it too, and may live on.
             SIGINT | SIGQUIT if is_in_foreground() == Some(true) => {}
             SIGINT | SIGQUIT => send(child, signal),
@@ -38,15 +60,13 @@ pub fn supervise(command: &mut Command) -> io::Result<ExitCode> {
                 }
             }
         }
-        None
-    });
-    end_the_rest()?;
-    let status = status.expect("signals never run out");
-    Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+    }
+    unreachable!("signals never run out")
 }
 
 fn end_the_rest() -> io::Result<()> {
-    let (kill_at, mut asked) = (Instant::now() + GRACE, Vec::new());
+    let kill_at = Instant::now() + GRACE;
+    let mut asked = Vec::new();
     loop {
         while reap().is_some() {}
         let children = children()?;
@@ -63,8 +83,7 @@ fn end_the_rest() -> io::Result<()> {
                 send(child, SIGCONT);
             }
         }
-        // No signal says that an orphan has become ours.
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(LOOK_EVERY);
     }
 }
 
@@ -72,11 +91,9 @@ fn children() -> io::Result<Vec<pid_t>> {
     let parent_line = format!("\nPPid:\t{}\n", std::process::id());
     let is_ours =
         |id: &pid_t| fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|it| it.contains(&parent_line));
-    Ok(fs::read_dir("/proc")?
-        .flatten()
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .filter(is_ours)
-        .collect())
+    let entries = fs::read_dir("/proc")?.flatten();
+    let processes = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    Ok(processes.filter(is_ours).collect())
 }
 
 /// Collects a child that has ended, if there is one.
