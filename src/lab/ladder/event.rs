@@ -54,7 +54,11 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     pub fn new(line: Line<'a>, file: usize) -> Self {
-        let (mut conn, mut len, mut mark, mut data, mut dir) = (None, None, Mark::Content, "", "");
+        let mut conn = None;
+        let mut len = None;
+        let mut mark = Mark::Content;
+        let mut data = "";
+        let mut dir = "";
         let mut is_worded = false;
         for (key, value) in line.pairs() {
             match (key, line.what) {
@@ -79,8 +83,12 @@ impl<'a> Event<'a> {
             (Who::Link, "drop") => Kind::Drop,
             _ => Kind::Note,
         };
-        let up = if line.who == Who::Link { dir == "up" } else { (kind != Kind::Receive) == (line.who == Who::Client) };
-        let direction = if up { Direction::Up } else { Direction::Down };
+        let is_up = match line.who {
+            Who::Link => dir == "up",
+            Who::Client => kind != Kind::Receive,
+            Who::Server | Who::Run => kind == Kind::Receive,
+        };
+        let direction = if is_up { Direction::Up } else { Direction::Down };
         Self {
             line,
             file,
@@ -100,8 +108,8 @@ impl<'a> Event<'a> {
 
     /// How long a send took to arrive.
     pub fn latency(&self, events: &[Self]) -> Option<Micros> {
-        let arrival = Some(&events[self.effect?]).filter(|effect| effect.kind == Kind::Receive)?;
-        Some(arrival.line.at - self.line.at)
+        let effect = &events[self.effect?];
+        if effect.kind == Kind::Receive { Some(effect.line.at - self.line.at) } else { None }
     }
 
     /// Its words, or the start of its data.
@@ -110,17 +118,20 @@ impl<'a> Event<'a> {
             return String::from_utf8_lossy(&unquote(self.data)).into_owned();
         }
         // A log must escape the quotes inside its data. Here that would only make JSON hard to read.
-        let data = self.data.strip_suffix('"').map_or(String::new(), |open| open.replace(r#"\""#, "\"") + "\"");
+        let data = match self.data.strip_suffix('"') {
+            Some(unclosed) => unclosed.replace(r#"\""#, "\"") + "\"",
+            None => String::new(),
+        };
         if self.len > PREVIEW_BYTES as u64 { data + "…" } else { data }
     }
 
     /// The bytes of a TCP stream that a write, a framed message or a packet covers.
     pub fn stream_bytes(&self) -> Option<Range<u64>> {
-        let (start, header) = match self.mark {
-            Mark::Offset(offset) => (offset, 0),
-            _ => (self.line.number("byte")?, FRAME_HEADER),
-        };
-        Some(start..start.saturating_add(header + self.len))
+        if let Mark::Offset(start) = self.mark {
+            return Some(start..start.saturating_add(self.len));
+        }
+        let start: u64 = self.line.number("byte")?;
+        Some(start..start.saturating_add(FRAME_HEADER + self.len))
     }
 
     /// A read of no bytes, which is how a TCP stream ends.

@@ -28,15 +28,17 @@ impl Log {
     pub fn peek(path: &Path) -> Option<Self> {
         let mut file = File::open(path).ok()?;
         let size = file.metadata().ok()?.len();
-        let [head, tail] = [0, size.saturating_sub(PEEK_BYTES)].map(|from| {
-            let mut bytes = Vec::new();
-            let _ = file.seek(SeekFrom::Start(from)).and_then(|_| (&file).take(PEEK_BYTES).read_to_end(&mut bytes));
-            decode(&bytes)
-        });
+        let head = text_at(&mut file, 0);
+        let tail = text_at(&mut file, size.saturating_sub(PEEK_BYTES));
         let first = head.lines().find_map(Line::parse)?;
         let last = tail.lines().rev().find_map(Line::parse).unwrap_or(first);
-        let [transport, role] = ["transport", "role"].map(|key| first.value(key).map(str::to_owned));
-        Some(Self { path: path.to_owned(), span: first.at..=last.at, transport, role, head: head.clone() })
+        Some(Self {
+            path: path.to_owned(),
+            span: first.at..=last.at,
+            transport: first.value("transport").map(str::to_owned),
+            role: first.value("role").map(str::to_owned),
+            head,
+        })
     }
 
     pub fn is_over(&self, transport: &str) -> bool {
@@ -52,12 +54,22 @@ impl Log {
         let Some(start) = self.head.lines().find_map(Line::parse) else { return false };
         let mut ports = ["listen", "to"].into_iter().filter_map(|key| start.value(key)?.rsplit(':').next());
         let is_in_shell = self.has_role("shell") && other.head.contains(&format!("{CLIENT_TARGET_IP}:"));
-        !other.has_role("solo") && (is_in_shell || ports.any(|port| other.head.contains(&format!(":{port}"))))
+        let shares_a_port = ports.any(|port| other.head.contains(&format!(":{port}")));
+        !other.has_role("solo") && (is_in_shell || shares_a_port)
     }
 
     fn overlaps(&self, other: &Self) -> bool {
         self.span.start() <= other.span.end() && other.span.start() <= self.span.end()
     }
+}
+
+/// As much as can be read.
+fn text_at(file: &mut File, offset: u64) -> String {
+    let mut bytes = Vec::new();
+    if file.seek(SeekFrom::Start(offset)).is_ok() {
+        let _ = file.take(PEEK_BYTES).read_to_end(&mut bytes);
+    }
+    decode(&bytes)
 }
 
 /// The logs in those folders of `root` whose name is `wanted`.
@@ -77,7 +89,8 @@ pub fn newest_run(logs: &[Log], relays: &[Log], wanted: impl Fn(&Log) -> bool) -
     let same_chapter = logs.iter().filter(|log| log.path.parent() == newest.path.parent());
     let mut run: Vec<&Log> = same_chapter.filter(|log| log.overlaps(newest)).collect();
     let is_part = |relay: &&Log| relay.overlaps(newest) && run.iter().any(|log| relay.carried(log));
-    run.extend(Vec::from_iter(relays.iter().filter(is_part)));
+    let carriers: Vec<&Log> = relays.iter().filter(is_part).collect();
+    run.extend(carriers);
     run.sort_by_key(|log| log.span.start());
     Some(run.into_iter().map(|log| log.path.clone()).collect())
 }
@@ -85,5 +98,6 @@ pub fn newest_run(logs: &[Log], relays: &[Log], wanted: impl Fn(&Log) -> bool) -
 /// The newest `wanted` log of a relay or a shell, if no chapter has run since it started.
 pub fn newest_alone(relays: &[Log], logs: &[Log], wanted: impl Fn(&Log) -> bool) -> Option<Vec<PathBuf>> {
     let newest = relays.iter().filter(|log| wanted(log)).max_by_key(|log| log.span.start())?;
-    logs.iter().all(|log| log.span.end() < newest.span.start()).then(|| vec![newest.path.clone()])
+    let is_last = logs.iter().all(|log| log.span.end() < newest.span.start());
+    is_last.then(|| vec![newest.path.clone()])
 }

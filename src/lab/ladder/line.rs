@@ -10,6 +10,7 @@ use std::str::FromStr;
 
 /// Microseconds since 1970, by the clock of the machine that wrote the line.
 pub type Micros = i64;
+pub const MICROS_A_SECOND: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Who {
@@ -57,8 +58,8 @@ impl<'a> Line<'a> {
         let mut rest = self.pairs;
         std::iter::from_fn(move || {
             let (key, after) = rest.trim_start().split_once('=')?;
-            let value;
-            (value, rest) = after.split_at(value_length(after));
+            let (value, next) = after.split_at(value_length(after));
+            rest = next;
             Some((key, value))
         })
     }
@@ -76,7 +77,8 @@ fn value_length(text: &str) -> usize {
     if !text.starts_with('"') {
         return text.find(' ').unwrap_or(text.len());
     }
-    let (bytes, mut at) = (text.as_bytes(), 1);
+    let bytes = text.as_bytes();
+    let mut at = 1;
     while at < bytes.len() && bytes[at] != b'"' {
         at += if bytes[at] == b'\\' { 2 } else { 1 };
     }
@@ -101,21 +103,31 @@ pub fn unquote(value: &str) -> Cow<'_, [u8]> {
 /// Decodes the escape that `text` starts with, the backslash being gone, and returns what follows it.
 fn push_escape<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
     let (kind, rest) = text.split_at_checked(1)?;
-    let (byte, rest) = match kind {
-        "n" => (b'\n', rest),
-        "r" => (b'\r', rest),
-        "t" => (b'\t', rest),
-        "x" => (u8::from_str_radix(rest.get(..2)?, 16).ok()?, &rest[2..]),
-        "u" => {
-            let end = rest.bytes().take("{10ffff}".len()).position(|byte| byte == b'}')?;
-            let character = char::from_u32(u32::from_str_radix(rest[..end].strip_prefix('{')?, 16).ok()?)?;
-            bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
-            return Some(&rest[end + 1..]);
-        }
-        _ => (kind.as_bytes()[0], rest),
-    };
+    match kind {
+        "n" => bytes.push(b'\n'),
+        "r" => bytes.push(b'\r'),
+        "t" => bytes.push(b'\t'),
+        "x" => return push_hex_byte(rest, bytes),
+        "u" => return push_code_point(rest, bytes),
+        _ => bytes.extend(kind.bytes()),
+    }
+    Some(rest)
+}
+
+fn push_hex_byte<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
+    let (digits, rest) = text.split_at_checked(2)?;
+    let byte = u8::from_str_radix(digits, 16).ok()?;
     bytes.push(byte);
     Some(rest)
+}
+
+fn push_code_point<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
+    let end = text.bytes().take("{10ffff}".len()).position(|byte| byte == b'}')?;
+    let digits = text[..end].strip_prefix('{')?;
+    let code_point = u32::from_str_radix(digits, 16).ok()?;
+    let character = char::from_u32(code_point)?;
+    bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
+    Some(&text[end + 1..])
 }
 
 #[cfg(test)]

@@ -6,17 +6,24 @@ use std::collections::HashMap;
 
 use super::event::{Event, Kind, Mark};
 use super::line::{Micros, Who};
+use crate::link::Direction;
 
 /// The longest from a message's log line to that of its packet's drop, on a busy machine.
 const SOON: Micros = 25_000;
 /// A packet at least this long may be one fragment of a longer message.
 const FULL_PACKET: u64 = 1100;
+/// How many of the drops that follow a send are looked at.
+const MOST_SUSPECTS: usize = 4;
 
 /// One direction of one connection.
-pub type Flow = (Option<u16>, usize);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Flow {
+    pub conn: Option<u16>,
+    is_up: bool,
+}
 
 pub fn flow_of(event: &Event<'_>) -> Flow {
-    (event.conn, event.direction as usize)
+    Flow { conn: event.conn, is_up: event.direction == Direction::Up }
 }
 
 /// The indexes of the events that are `wanted`, for each flow, in the order of their logs.
@@ -28,23 +35,38 @@ pub fn by_flow(events: &[Event<'_>], wanted: impl Fn(&Event<'_>) -> bool) -> Has
     flows
 }
 
+/// A drop that may have had a send in it. The likelier of two is the lesser.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Suspect {
+    /// How soon after the send it came.
+    gap: Micros,
+    pub drop: usize,
+}
+
 /// The datagrams that the link dropped.
 pub struct Drops(HashMap<Flow, Vec<usize>>);
 
 impl Drops {
     pub fn of(events: &[Event<'_>]) -> Self {
         let mut flows = by_flow(events, |event| event.kind == Kind::Drop && event.line.value("proto") == Some("udp"));
-        flows.values_mut().for_each(|drops| drops.sort_by_key(|&drop| events[drop].line.at));
+        for drops in flows.values_mut() {
+            drops.sort_by_key(|&drop| events[drop].line.at);
+        }
         Self(flows)
     }
 
-    /// The drop that may have had this send in it, and how soon after the send it came.
-    pub fn after(&self, events: &[Event<'_>], send: usize) -> Option<(Micros, usize)> {
-        let (send, drops) = (&events[send], self.0.get(&flow_of(&events[send]))?);
-        let next = drops[drops.partition_point(|&drop| events[drop].line.at < send.line.at)..].iter().take(4);
-        let mut soon =
-            next.map(|&drop| (events[drop].line.at - send.line.at, drop)).take_while(|&(gap, _)| gap <= SOON);
-        soon.find(|&(_, drop)| events[drop].len > send.len.min(FULL_PACKET))
+    pub fn after(&self, events: &[Event<'_>], send: usize) -> Option<Suspect> {
+        let send = &events[send];
+        let drops = self.0.get(&flow_of(send))?;
+        let first_later = drops.partition_point(|&drop| events[drop].line.at < send.line.at);
+        for &drop in drops[first_later..].iter().take(MOST_SUSPECTS) {
+            let gap = events[drop].line.at - send.line.at;
+            let is_long_enough = events[drop].len > send.len.min(FULL_PACKET);
+            if gap <= SOON && is_long_enough {
+                return Some(Suspect { gap, drop });
+            }
+        }
+        None
     }
 }
 
@@ -54,22 +76,28 @@ pub fn name_packets(events: &mut [Event<'_>]) {
     let numbered = by_flow(events, |event| event.kind == Kind::Send && matches!(event.mark, Mark::Number(_)));
     for index in 0..events.len() {
         let event = &events[index];
-        let in_stream = || {
-            let (packet, sends) = (event.stream_bytes()?, in_streams.get(&flow_of(event))?);
-            let bytes = |send: usize| events[send].stream_bytes().unwrap_or_default();
-            let first = *sends.get(sends.partition_point(|&send| bytes(send).end <= packet.start))?;
-            (bytes(first).start < packet.end).then_some(first)
-        };
-        let by_number = || {
-            let (number, sends) = (event.line.number("oldest_unacked")?, numbered.get(&flow_of(event))?);
-            let first = *sends
-                .get(sends.partition_point(|&send| matches!(events[send].mark, Mark::Number(n) if n < number)))?;
-            (events[first].mark == Mark::Number(number)).then_some(first)
-        };
+        let flow = flow_of(event);
         events[index].about = match (event.line.who, event.line.what) {
-            (Who::Link, "drop" | "resend") => in_stream(),
-            (_, "resend") => by_number(),
+            (Who::Link, "drop" | "resend") => in_streams.get(&flow).and_then(|sends| first_in(event, sends, events)),
+            (_, "resend") => numbered.get(&flow).and_then(|sends| oldest_unacked(event, sends, events)),
             _ => None,
         };
     }
+}
+
+/// The first of `sends` with bytes in a TCP packet.
+fn first_in(packet: &Event<'_>, sends: &[usize], events: &[Event<'_>]) -> Option<usize> {
+    let carried = packet.stream_bytes()?;
+    let bytes_of = |send: usize| events[send].stream_bytes().unwrap_or_default();
+    let wholly_before = sends.partition_point(|&send| bytes_of(send).end <= carried.start);
+    let first = *sends.get(wholly_before)?;
+    (bytes_of(first).start < carried.end).then_some(first)
+}
+
+/// The one of `sends` that a resend of ours names.
+fn oldest_unacked(resend: &Event<'_>, sends: &[usize], events: &[Event<'_>]) -> Option<usize> {
+    let wanted = resend.line.number("oldest_unacked")?;
+    let older = sends.partition_point(|&send| matches!(events[send].mark, Mark::Number(number) if number < wanted));
+    let found = *sends.get(older)?;
+    (events[found].mark == Mark::Number(wanted)).then_some(found)
 }

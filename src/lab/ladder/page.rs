@@ -9,7 +9,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
 use unicode_width::UnicodeWidthStr;
 
-use super::diagram::{Diagram, Pieces};
+use super::diagram::{Diagram, Piece, Pieces};
 use super::rung::Tone;
 use crate::app::ui::frame::key_line;
 use crate::app::ui::{Features, Terminal, theme};
@@ -18,6 +18,8 @@ use crate::sys::Reactor;
 
 const GUTTER: usize = 3;
 const ROWS_BEFORE_A_MOMENT: usize = 1;
+/// The last row may be cut, and the next page's first is under the rails' names.
+const PAGE_OVERLAP: usize = 2;
 
 struct Page<'a> {
     diagrams: &'a [Diagram<'a>],
@@ -43,7 +45,7 @@ impl<'a> Page<'a> {
 
     /// Each diagram's part is padded so that the next starts in its place.
     fn row(&self, number: usize) -> Vec<Pieces> {
-        let plain = |text: String| vec![vec![(text, Tone::Plain)]];
+        let plain = |text: String| vec![vec![Piece::plain(text)]];
         let mut lines: Vec<Pieces> = vec![Vec::new()];
         for (column, (diagram, heading)) in self.diagrams.iter().zip(&self.headings).enumerate() {
             let part = match number.checked_sub(self.rails_at) {
@@ -53,8 +55,10 @@ impl<'a> Page<'a> {
             };
             lines.resize(lines.len().max(part.len()), Vec::new());
             for (line, pieces) in lines.iter_mut().zip(part) {
-                let used: usize = line.iter().map(|(text, _)| text.width()).sum();
-                line.push((" ".repeat((column * (self.width + GUTTER)).saturating_sub(used)), Tone::Plain));
+                let used: usize = line.iter().map(|piece| piece.text.width()).sum();
+                let starts_at = column * (self.width + GUTTER);
+                let padding = " ".repeat(starts_at.saturating_sub(used));
+                line.push(Piece::plain(padding));
                 line.extend(pieces);
             }
         }
@@ -64,11 +68,15 @@ impl<'a> Page<'a> {
     /// The top row at which the last one is just in view.
     fn last_top(&self, height: usize) -> usize {
         let mut lines = 0;
-        let fits = |&number: &usize| {
+        let mut top = self.row_count() - 1;
+        for number in (0..self.row_count()).rev() {
             lines += self.row(number).len();
-            lines <= height
-        };
-        (0..self.row_count()).rev().take_while(fits).last().unwrap_or(self.row_count() - 1)
+            if lines > height {
+                break;
+            }
+            top = number;
+        }
+        top
     }
 }
 
@@ -81,68 +89,104 @@ pub fn print(diagrams: &[Diagram<'_>], width: usize) {
 }
 
 pub fn text_of(line: Pieces) -> String {
-    line.into_iter().map(|(text, _)| text).collect()
+    line.into_iter().map(|piece| piece.text).collect()
 }
 
 pub fn browse(diagrams: &[Diagram<'_>]) -> io::Result<()> {
     let mut reactor = Reactor::new()?;
     let mut terminal = Terminal::open(Features::default(), reactor.waker.clone())?;
-    let mut moments = Vec::from_iter(diagrams.iter().flat_map(|diagram| diagram.moments.iter().copied()));
-    moments.sort_unstable();
-    // `moment` is the one that was last jumped to.
-    let (mut top, mut height, mut rails_at, mut moment) = (0usize, 1, 0, None::<usize>);
+    let mut pager = Pager::new(diagrams);
     while !signals::stop_requested() {
-        let marked = moment.map(|moment| moments[moment]);
-        terminal.draw(|frame| (height, rails_at) = draw(frame, diagrams, &mut top, marked));
+        terminal.draw(|frame| pager.draw(frame));
         reactor.wait(None)?;
         while let Some(event) = terminal.next_event() {
             let Event::Key(key) = event else { continue };
-            top = match key.code {
-                _ if key.kind == KeyEventKind::Release => top,
+            match key.code {
+                _ if key.kind == KeyEventKind::Release => {}
                 KeyCode::Char('q') | KeyCode::Esc => return Ok(()),
-                KeyCode::Down | KeyCode::Enter | KeyCode::Char('j') => top.saturating_add(1),
-                KeyCode::Up | KeyCode::Char('k') => top.saturating_sub(1),
-                KeyCode::PageDown | KeyCode::Char(' ') => top.saturating_add(height),
-                KeyCode::PageUp | KeyCode::Char('b') => top.saturating_sub(height),
-                KeyCode::Home | KeyCode::Char('g') => 0,
-                KeyCode::End | KeyCode::Char('G') => usize::MAX,
-                KeyCode::Char(key @ ('n' | 'N')) if !moments.is_empty() => {
-                    let (step, last) = (if key == 'n' { 1 } else { moments.len() - 1 }, moments.len() - 1);
-                    let next = moment.map_or(if key == 'n' { 0 } else { last }, |at| (at + step) % moments.len());
-                    moment = Some(next);
-                    rails_at + moments[next].saturating_sub(ROWS_BEFORE_A_MOMENT)
-                }
-                _ => top,
-            };
+                code => pager.press(code),
+            }
         }
     }
     Ok(())
 }
 
-/// Draws from row `top` on, after pulling it back into range. Returns how far a page scrolls, and the rails' row.
-fn draw(frame: &mut Frame, diagrams: &[Diagram<'_>], top: &mut usize, marked: Option<usize>) -> (usize, usize) {
-    let [body, keys] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(frame.area());
-    let (page, height) = (Page::new(diagrams, body.width.into()), usize::from(body.height));
-    *top = page.last_top(height).min(*top);
-    let style = |tone| match tone {
+/// Where a reader on a terminal has got to.
+struct Pager<'a> {
+    diagrams: &'a [Diagram<'a>],
+    /// The first row on the screen. Drawing pulls it back into range.
+    top: usize,
+    /// The rows of the worst moments, and which of them was last jumped to.
+    moments: Vec<usize>,
+    moment: Option<usize>,
+    /// How far a page scrolls, and the rails' row, as they were last drawn.
+    page_step: usize,
+    rails_at: usize,
+}
+
+impl<'a> Pager<'a> {
+    fn new(diagrams: &'a [Diagram<'a>]) -> Self {
+        let mut moments: Vec<usize> = diagrams.iter().flat_map(|diagram| &diagram.moments).copied().collect();
+        moments.sort_unstable();
+        Self { diagrams, top: 0, moments, moment: None, page_step: 1, rails_at: 0 }
+    }
+
+    fn press(&mut self, key: KeyCode) {
+        match key {
+            KeyCode::Down | KeyCode::Enter | KeyCode::Char('j') => self.top = self.top.saturating_add(1),
+            KeyCode::Up | KeyCode::Char('k') => self.top = self.top.saturating_sub(1),
+            KeyCode::PageDown | KeyCode::Char(' ') => self.top = self.top.saturating_add(self.page_step),
+            KeyCode::PageUp | KeyCode::Char('b') => self.top = self.top.saturating_sub(self.page_step),
+            KeyCode::Home | KeyCode::Char('g') => self.top = 0,
+            KeyCode::End | KeyCode::Char('G') => self.top = usize::MAX,
+            KeyCode::Char('n') if !self.moments.is_empty() => {
+                let next = self.moment.map_or(0, |moment| moment + 1);
+                self.jump_to(next % self.moments.len());
+            }
+            KeyCode::Char('N') if !self.moments.is_empty() => {
+                let previous = self.moment.and_then(|moment| moment.checked_sub(1));
+                self.jump_to(previous.unwrap_or(self.moments.len() - 1));
+            }
+            _ => {}
+        }
+    }
+
+    fn jump_to(&mut self, moment: usize) {
+        self.moment = Some(moment);
+        self.top = self.rails_at + self.moments[moment].saturating_sub(ROWS_BEFORE_A_MOMENT);
+    }
+
+    fn draw(&mut self, frame: &mut Frame) {
+        let [body, keys] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(frame.area());
+        let page = Page::new(self.diagrams, body.width.into());
+        let height = usize::from(body.height);
+        self.top = self.top.min(page.last_top(height));
+        let marked = self.moment.map(|moment| page.rails_at + 1 + self.moments[moment]);
+        let mut lines = Vec::new();
+        let mut end = self.top;
+        while end < page.row_count() && lines.len() < height {
+            // The rails' names stay on the first line once they have scrolled up to it.
+            let number = if end == self.top { page.rails_at.min(end) } else { end };
+            for pieces in page.row(number) {
+                let line = Line::from_iter(pieces.into_iter().map(span_of));
+                lines.push(if marked == Some(number) { line.style(theme::SELECTED) } else { line });
+            }
+            end += 1;
+        }
+        frame.render_widget(Text::from(lines), body);
+        let position = Line::styled(format!("{end} of {}", page.row_count()), theme::FAINT);
+        frame.render_widget(position.right_aligned(), keys);
+        frame.render_widget(key_line("↑↓ scroll  space/b page  g/G ends  n/N worst moments  q quit"), keys);
+        self.page_step = (end - self.top).saturating_sub(PAGE_OVERLAP).max(1);
+        self.rails_at = page.rails_at;
+    }
+}
+
+fn span_of(piece: Piece) -> Span<'static> {
+    let style = match piece.tone {
         Tone::Plain => Style::new(),
         Tone::Faint => theme::FAINT,
         Tone::Loss => theme::PROBLEM,
     };
-    let (mut lines, mut end) = (Vec::new(), *top);
-    while end < page.row_count() && lines.len() < height {
-        // The rails' names stay on the first line once they have scrolled up to it.
-        let number = if end == *top { page.rails_at.min(end) } else { end };
-        let is_marked = marked.is_some_and(|row| number == page.rails_at + 1 + row);
-        lines.extend(page.row(number).into_iter().map(|pieces| {
-            let line = Line::from_iter(pieces.into_iter().map(|(text, tone)| Span::styled(text, style(tone))));
-            if is_marked { line.style(theme::SELECTED) } else { line }
-        }));
-        end += 1;
-    }
-    frame.render_widget(Text::from(lines), body);
-    frame.render_widget(Line::styled(format!("{end} of {}", page.row_count()), theme::FAINT).right_aligned(), keys);
-    frame.render_widget(key_line("↑↓ scroll  space/b page  g/G ends  n/N worst moments  q quit"), keys);
-    // The last row may be cut, and the next page's first is under the rails' names.
-    ((end - *top).saturating_sub(2).max(1), page.rails_at)
+    Span::styled(piece.text, style)
 }

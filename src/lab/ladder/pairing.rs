@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::event::{Event, Kind, Mark};
 use super::line::{Micros, unquote};
-use super::packets::Drops;
+use super::packets::{Drops, flow_of};
 
 /// A message may be this much quicker than the quickest of its equals so far.
 const JITTER: Micros = 5_000;
@@ -26,6 +26,12 @@ struct Group {
     drops: Vec<usize>,
 }
 
+impl Group {
+    fn missing(&self) -> usize {
+        self.sends.len().saturating_sub(self.arrivals.len())
+    }
+}
+
 pub fn pair(events: &mut [Event<'_>]) {
     let drops = Drops::of(events);
     let mut groups: HashMap<_, Group> = HashMap::new();
@@ -35,14 +41,14 @@ pub fn pair(events: &mut [Event<'_>]) {
             Mark::Number(number) => Key::Number(number),
             Mark::Content => Key::Content(event.len, unquote(event.data)),
         };
-        let group = groups.entry((event.conn, event.direction as usize, key)).or_default();
+        let group = groups.entry((flow_of(event), key)).or_default();
         match event.kind {
             Kind::Send => group.sends.push(index),
             Kind::Receive => group.arrivals.push(index),
             _ => group.drops.push(index),
         }
     }
-    for ((_, _, key), group) in groups {
+    for ((_, key), group) in groups {
         match key {
             Key::Stream => pair_stream(events, &group),
             Key::Content(..) if group.sends.first().is_some_and(|&send| events[send].line.what == "send") => {
@@ -61,7 +67,8 @@ fn pair_stream(events: &mut [Event<'_>], group: &Group) {
     };
     let holder = |events: &[Event<'_>], among: &[usize], of: usize| {
         let byte = last_byte(&events[of])?;
-        let found = *among.get(among.partition_point(|&other| last_byte(&events[other]) < Some(byte)))?;
+        let wholly_before = among.partition_point(|&other| last_byte(&events[other]) < Some(byte));
+        let found = *among.get(wholly_before)?;
         // Lines may be missing from a log, so the next one along need not hold that byte.
         matches!(events[found].mark, Mark::Offset(offset) if offset <= byte).then_some(found)
     };
@@ -75,45 +82,58 @@ fn pair_stream(events: &mut [Event<'_>], group: &Group) {
 
 /// An unreliable message is only part of its packet, so a drop is known to be its own by coming just after it.
 fn pair_unreliable(events: &mut [Event<'_>], mut group: Group, drops: &Drops) {
-    let missing = group.sends.len().saturating_sub(group.arrivals.len());
-    if missing > 0 {
-        let mut suspects =
-            Vec::from_iter(group.sends.iter().filter_map(|&send| Some((drops.after(events, send)?, send))));
+    if group.missing() > 0 {
+        let mut suspects = Vec::new();
+        for &send in &group.sends {
+            if let Some(suspect) = drops.after(events, send) {
+                suspects.push((suspect, send));
+            }
+        }
         suspects.sort_unstable();
-        for ((_, drop), send) in suspects.into_iter().take(missing) {
-            events[send].effect = Some(drop);
-            events[drop].cause = Some(send);
+        for (suspect, send) in suspects.into_iter().take(group.missing()) {
+            tie(events, send, suspect.drop);
         }
         group.sends.retain(|&send| events[send].effect.is_none());
     }
     // Others may have gone with no drop logged. An arrival then belongs to the last send that was in time for it.
-    let mut spare = group.sends.len().saturating_sub(group.arrivals.len());
+    let mut spare = group.missing();
     let mut sends = group.sends.iter().copied().peekable();
     let mut arrivals = group.arrivals.iter().copied().peekable();
-    let mut quickest = None;
-    while let (Some(send), Some(&arrival)) = (sends.next(), arrivals.peek()) {
+    let mut quickest: Option<Micros> = None;
+    while let Some(send) = sends.next()
+        && let Some(&arrival) = arrivals.peek()
+    {
         let took = |send: usize| events[arrival].line.at - events[send].line.at;
-        let next_fits =
-            sends.peek().is_some_and(|&next| quickest.is_some_and(|quickest| took(next) >= quickest - JITTER));
+        let next_fits = match (sends.peek(), quickest) {
+            (Some(&next), Some(quickest)) => took(next) >= quickest - JITTER,
+            _ => false,
+        };
         if spare > 0 && next_fits {
             spare -= 1;
             continue;
         }
         quickest = Some(took(send).min(quickest.unwrap_or(Micros::MAX)));
-        events[arrival].cause = Some(send);
-        events[send].effect = arrivals.next();
+        tie(events, send, arrival);
+        arrivals.next();
     }
+}
+
+fn tie(events: &mut [Event<'_>], send: usize, effect: usize) {
+    events[send].effect = Some(effect);
+    events[effect].cause = Some(send);
 }
 
 /// Equal datagrams cannot be told apart. Each drop takes the last one sent before it, and the rest pair off in order.
 fn pair_messages(events: &mut [Event<'_>], group: &Group) {
-    let (mut sends, mut candidates) = (group.sends.iter().copied().peekable(), Vec::new());
+    let mut sends = group.sends.iter().copied().peekable();
+    let mut candidates = Vec::new();
     // A large datagram can be dropped several times over, a fragment at a time.
-    for &drop in group.drops.iter().take(group.sends.len().saturating_sub(group.arrivals.len())) {
-        candidates.extend(std::iter::from_fn(|| sends.next_if(|&send| events[send].line.at <= events[drop].line.at)));
+    for &drop in group.drops.iter().take(group.missing()) {
+        while let Some(earlier) = sends.next_if(|&send| events[send].line.at <= events[drop].line.at) {
+            candidates.push(earlier);
+        }
         if let Some(send) = candidates.pop().or_else(|| sends.next()) {
-            events[send].effect = Some(drop);
-            events[drop].cause = Some(send);
+            tie(events, send, drop);
         }
     }
     candidates.extend(sends);

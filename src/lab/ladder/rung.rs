@@ -8,14 +8,14 @@
 
 use std::ops::Range;
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use super::event::{Event, Kind, Mark};
-use super::line::{Micros, Who};
+use super::line::Who;
 use super::setback::Setback;
 use super::story::Story;
+use super::words::{duration, fit};
 use crate::link::Direction;
-use crate::multiplayer::text::printable;
 
 /// Between rails closer than this, a line shows its data without the call and the length.
 const NARROW: usize = 44;
@@ -23,6 +23,8 @@ const NARROW: usize = 44;
 const NARROW_FOR_WORDS: usize = 66;
 /// A note that needs more lines than this is cut.
 const MAX_LINES: usize = 3;
+/// The shaft of an arrow that never arrived stops after this many columns.
+const SHORT_SHAFT: usize = 2;
 
 /// What a line is about, for a screen to colour it by.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,31 +34,53 @@ pub enum Tone {
     Loss,
 }
 
+pub struct Rung {
+    pub lines: Vec<String>,
+    pub tone: Tone,
+}
+
+impl Rung {
+    pub const NONE: Self = Self { lines: Vec::new(), tone: Tone::Plain };
+}
+
 /// Each line has `width` columns, both rails included.
-pub fn draw(story: &Story<'_>, index: usize, width: usize) -> (Vec<String>, Tone) {
-    let (event, inner) = (&story.events[index], width.saturating_sub(2));
+pub fn draw(story: &Story<'_>, index: usize, width: usize) -> Rung {
+    let event = &story.events[index];
+    let inner = width.saturating_sub(2);
     let who = event.line.who;
-    match event.kind {
+    let lines = match event.kind {
         Kind::Send => {
-            let (arrow, tone) = send(story, event, inner);
-            let lost = story.setbacks.get(&index).filter(|it| matches!(it, Setback::Lost { next_after: Some(_), .. }));
-            let cost = lost.map(|lost| place(&lost.tell("it"), who, inner)).unwrap_or_default();
-            ([arrow].into_iter().chain(cost).collect(), tone)
+            let mut lines = vec![arrow(story, event, inner)];
+            if let Some(lost @ Setback::Lost { next_after: Some(_), .. }) = story.setbacks.get(&index) {
+                lines.extend(place(&lost.tell("it"), who, inner));
+            }
+            lines
         }
         Kind::Receive => {
             let text = fit(&arrival(story, event, inner), inner.saturating_sub(2));
-            (vec![between_rails(&text, who, inner, ['├', '┤'])], Tone::Plain)
+            vec![between_rails(&text, who, inner, ['├', '┤'])]
         }
-        Kind::Drop => (place(&drop(story, event), who, inner), Tone::Loss),
-        Kind::Note if event.line.what == "stall" => (place(&note(story, event), who, inner), Tone::Loss),
-        Kind::Note => (place(&note(story, event), who, inner), Tone::Faint),
+        Kind::Drop => place(&drop(story, event), who, inner),
+        Kind::Note => place(&note(story, event), who, inner),
+    };
+    Rung { lines, tone: tone(story, event) }
+}
+
+fn tone(story: &Story<'_>, event: &Event<'_>) -> Tone {
+    match event.kind {
+        Kind::Send if story.was_lost(event) => Tone::Loss,
+        Kind::Send | Kind::Receive => Tone::Plain,
+        Kind::Drop => Tone::Loss,
+        Kind::Note if event.line.what == "stall" => Tone::Loss,
+        Kind::Note => Tone::Faint,
     }
 }
 
 /// Text on its writer's side. A long line is wrapped short of the far rail, where it would look like the other end's.
 fn place(text: &str, who: Who, inner: usize) -> Vec<String> {
     let is_an_end = matches!(who, Who::Client | Who::Server);
-    let room = if is_an_end { inner * 3 / 4 } else { inner }.saturating_sub(2).max(1);
+    let reach = if is_an_end { inner * 3 / 4 } else { inner };
+    let room = reach.saturating_sub(2).max(1);
     let text = fit(text, MAX_LINES * room);
     if text.width() <= room {
         return vec![between_rails(&text, who, inner, ['│'; 2])];
@@ -74,34 +98,32 @@ fn between_rails(text: &str, who: Who, inner: usize, [left, right]: [char; 2]) -
     }
 }
 
-fn send(story: &Story<'_>, event: &Event<'_>, inner: usize) -> (String, Tone) {
-    let (latency, lost) = (story.latency(event), story.was_lost(event));
+fn arrow(story: &Story<'_>, event: &Event<'_>, inner: usize) -> String {
+    let latency = story.latency(event);
     // The far end of the arrow, as it reads when it points right and when it points left.
     let [to_right, to_left] = match latency.map(duration) {
         Some(took) => [format!(" {took} ─>"), format!("<─ {took} ")],
-        None if lost => ["X lost  ", "  lost X"].map(String::from),
+        None if story.was_lost(event) => ["X lost  ", "  lost X"].map(String::from),
         None => [" ?  ", "  ? "].map(String::from),
     };
     let label = fit(&traffic(event, inner), inner.saturating_sub(to_right.width() + 4));
     let room = inner.saturating_sub(label.width() + to_right.width() + 3);
-    // An arrow that never arrived stops short.
-    let length = if latency.is_some() { room } else { room.min(2) };
-    let (shaft, gap) = ("─".repeat(length), " ".repeat(room - length));
-    let line = match event.direction {
+    let length = if latency.is_some() { room } else { room.min(SHORT_SHAFT) };
+    let shaft = "─".repeat(length);
+    let gap = " ".repeat(room - length);
+    match event.direction {
         Direction::Up => format!("├─ {label} {shaft}{to_right}{gap}│"),
         Direction::Down => format!("│{gap}{to_left}{shaft} {label} ─┤"),
-    };
-    (line, if lost { Tone::Loss } else { Tone::Plain })
+    }
 }
 
 fn traffic(event: &Event<'_>, inner: usize) -> String {
-    let number = if let Mark::Number(number) = event.mark { format!(" #{number}") } else { String::new() };
-    let (what, len, label) = (event.line.what, event.len, event.label());
-    if inner < if event.is_worded { NARROW_FOR_WORDS } else { NARROW } {
-        label
-    } else {
-        format!("{what}{number} {len} B {label}")
+    let narrow = if event.is_worded { NARROW_FOR_WORDS } else { NARROW };
+    if inner < narrow {
+        return event.label();
     }
+    let number = if let Mark::Number(number) = event.mark { format!(" #{number}") } else { String::new() };
+    format!("{}{number} {} B {}", event.line.what, event.len, event.label())
 }
 
 fn arrival(story: &Story<'_>, event: &Event<'_>, inner: usize) -> String {
@@ -126,7 +148,8 @@ fn drop(story: &Story<'_>, event: &Event<'_>) -> String {
         _ => format!("a packet of {} B to the {towards}", event.len),
     };
     let modelled = if event.line.value("modelled") == Some("true") { " (modelled)" } else { "" };
-    let cost = event.about.and_then(|send| story.setbacks.get(&send)).map(|late| late.tell(": it")).unwrap_or_default();
+    let setback = event.about.and_then(|send| story.setbacks.get(&send));
+    let cost = setback.map_or(String::new(), |late| late.tell(": it"));
     format!("X dropped {what}{modelled}{cost}")
 }
 
@@ -137,25 +160,9 @@ fn note(story: &Story<'_>, event: &Event<'_>) -> String {
     if let (Who::Link, Some(Range { start, end })) = (event.line.who, event.stream_bytes()) {
         return format!("{} bytes {start}..{end}", event.line.what);
     }
-    let pairs = event.line.pairs().filter(|(key, _)| *key != "conn");
-    pairs.fold(event.line.what.to_owned(), |text, (key, value)| text + " " + key + "=" + value)
-}
-
-/// Someone else's text, made safe to print and cut to `width` columns.
-pub fn fit(text: &str, width: usize) -> String {
-    let mut text = printable(text);
-    if text.width() > width {
-        let mut used = 0;
-        let end = text.char_indices().find(|(_, character)| {
-            used += character.width().unwrap_or(0);
-            used >= width
-        });
-        text.truncate(end.map_or(text.len(), |(end, _)| end));
-        text.push('…');
+    let mut text = event.line.what.to_owned();
+    for (key, value) in event.line.pairs().filter(|(key, _)| *key != "conn") {
+        text += &format!(" {key}={value}");
     }
     text
-}
-
-pub fn duration(micros: Micros) -> String {
-    format!("{:.*} ms", usize::from(micros < 10_000), micros as f64 / 1000.0)
 }

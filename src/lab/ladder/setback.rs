@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::event::{Event, Kind, Mark};
 use super::line::Micros;
 use super::packets::{Drops, by_flow};
-use super::rung::duration;
+use super::words::duration;
 
 /// A message that is later than usual by this much has been held up, if a packet of it was dropped.
 const LATE_AFTER_A_DROP: Micros = 8_000;
@@ -13,6 +13,8 @@ const LATE_AFTER_A_DROP: Micros = 8_000;
 const LATE: Micros = 60_000;
 /// Messages that arrive this close together were let go together.
 const TOGETHER: Micros = 3_000;
+/// A kind of message is rare if it is less than one in this many.
+const RARE: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Setback {
@@ -27,7 +29,8 @@ impl Setback {
     pub fn cost(self) -> Micros {
         match self {
             Self::Late { by, .. } => by,
-            Self::Lost { next_after, is_rare_kind, .. } => next_after.filter(|_| !is_rare_kind).unwrap_or(0),
+            Self::Lost { is_rare_kind: true, .. } => 0,
+            Self::Lost { next_after, .. } => next_after.unwrap_or(0),
         }
     }
 
@@ -42,7 +45,10 @@ impl Setback {
                 } else {
                     format!("{name} and {} more were lost", count - 1)
                 };
-                next_after.map_or(lost.clone(), |gap| format!("{lost}; the next came {} later", duration(gap)))
+                match next_after {
+                    Some(gap) => format!("{lost}; the next came {} later", duration(gap)),
+                    None => lost,
+                }
             }
         }
     }
@@ -51,17 +57,15 @@ impl Setback {
 pub fn find(events: &mut [Event<'_>], unfollowed_at: Option<Micros>) -> BTreeMap<usize, Setback> {
     let followed: HashSet<_> =
         events.iter().filter(|event| event.line.what == "follow").map(|event| event.conn).collect();
-    let (drops, mut setbacks) = (Drops::of(events), BTreeMap::new());
+    let drops = Drops::of(events);
     let dropped: HashSet<usize> =
         events.iter().filter(|event| event.kind == Kind::Drop).filter_map(|event| event.about).collect();
-    for ((conn, _), sends) in by_flow(events, |event| event.kind == Kind::Send) {
-        let mut latencies = Vec::from_iter(sends.iter().filter_map(|&send| events[send].latency(events)));
-        latencies.sort_unstable();
-        // Under heavy loss even the median has waited.
-        let usual = latencies.get(latencies.len() / 4).copied().unwrap_or(0);
+    let mut setbacks = BTreeMap::new();
+    for (flow, sends) in by_flow(events, |event| event.kind == Kind::Send) {
+        let usual = usual_latency(events, &sends);
         let (unordered, ordered): (Vec<_>, Vec<_>) =
             sends.iter().partition(|&&send| events[send].mark == Mark::Content);
-        if followed.contains(&conn) {
+        if followed.contains(&flow.conn) {
             mark_missing(events, &unordered, unfollowed_at);
         }
         setbacks.extend(losses(events, &unordered, usual));
@@ -70,11 +74,18 @@ pub fn find(events: &mut [Event<'_>], unfollowed_at: Option<Micros>) -> BTreeMap
     setbacks
 }
 
+/// The lower quartile, since under heavy loss even the median has waited.
+fn usual_latency(events: &[Event<'_>], sends: &[usize]) -> Micros {
+    let mut latencies: Vec<Micros> = sends.iter().filter_map(|&send| events[send].latency(events)).collect();
+    latencies.sort_unstable();
+    latencies.get(latencies.len() / 4).copied().unwrap_or(0)
+}
+
 /// A real network logs no drops, and a snapshot that has been overtaken is thrown away on arrival.
 fn mark_missing(events: &mut [Event<'_>], sends: &[usize], unfollowed_at: Option<Micros>) {
     let is_logged = |send: &Event<'_>, took| unfollowed_at.is_none_or(|at| send.line.at + took < at);
-    let last_arrived =
-        sends.iter().rposition(|&send| events[send].latency(events).is_some_and(|took| is_logged(&events[send], took)));
+    let has_arrived = |send: &Event<'_>| send.latency(events).is_some_and(|took| is_logged(send, took));
+    let last_arrived = sends.iter().rposition(|&send| has_arrived(&events[send]));
     for &send in &sends[..last_arrived.unwrap_or(0)] {
         events[send].is_missing = events[send].effect.is_none();
     }
@@ -84,27 +95,44 @@ fn kind_of<'a>(send: &Event<'a>) -> &'a str {
     send.data.trim_matches('"').split(' ').next().unwrap_or_default()
 }
 
+/// Messages of one kind that were lost in a row.
+struct LostRun {
+    first: usize,
+    count: usize,
+}
+
 fn losses(events: &[Event<'_>], sends: &[usize], usual: Micros) -> Vec<(usize, Setback)> {
-    let (mut found, mut sent) = (Vec::new(), HashMap::<&str, usize>::new());
-    sends.iter().for_each(|&send| *sent.entry(kind_of(&events[send])).or_default() += 1);
-    let lost = |first: usize, count, next_after| {
-        (first, Setback::Lost { count, next_after, is_rare_kind: sent[kind_of(&events[first])] * 5 < sends.len() })
+    let mut sent_of_kind: HashMap<&str, usize> = HashMap::new();
+    for &send in sends {
+        *sent_of_kind.entry(kind_of(&events[send])).or_default() += 1;
+    }
+    let mut found = Vec::new();
+    let mut report = |run: LostRun, next_after| {
+        let is_rare_kind = sent_of_kind[kind_of(&events[run.first])] * RARE < sends.len();
+        found.push((run.first, Setback::Lost { count: run.count, next_after, is_rare_kind }));
     };
-    // For each kind of message that is being lost: the first of them, and how many.
-    let mut runs = HashMap::<&str, (usize, usize)>::new();
-    for (index, send) in sends.iter().map(|&index| (index, &events[index])) {
+    let mut open_runs: HashMap<&str, LostRun> = HashMap::new();
+    for &index in sends {
+        let send = &events[index];
         let kind = kind_of(send);
         match send.latency(events) {
-            Some(took) => found.extend(runs.remove(kind).map(|(first, count)| {
-                let next_after = (send.line.at + took - usual - events[first].line.at).max(0);
-                lost(first, count, Some(next_after))
-            })),
+            Some(took) => {
+                let Some(run) = open_runs.remove(kind) else { continue };
+                let first_was_due = events[run.first].line.at + usual;
+                let next_after = (send.line.at + took - first_was_due).max(0);
+                report(run, Some(next_after));
+            }
             None if send.effect.is_none() && !send.is_missing => {}
-            None if send.is_worded => runs.entry(kind).or_insert((index, 0)).1 += 1,
-            None => found.push(lost(index, 1, None)),
+            None if send.is_worded => {
+                let run = open_runs.entry(kind).or_insert(LostRun { first: index, count: 0 });
+                run.count += 1;
+            }
+            None => report(LostRun { first: index, count: 1 }, None),
         }
     }
-    found.extend(runs.into_values().map(|(first, count)| lost(first, count, None)));
+    for run in open_runs.into_values() {
+        report(run, None);
+    }
     found
 }
 
@@ -115,14 +143,16 @@ fn hold_ups(
     drops: &Drops,
     dropped: &HashSet<usize>,
 ) -> Vec<(usize, Setback)> {
-    let (mut found, mut let_go_at) = (Vec::new(), Micros::MIN);
+    let mut found = Vec::new();
+    let mut let_go_at = Micros::MIN;
     for &send in sends {
         let Some(took) = events[send].latency(events) else { continue };
-        let (by, arrived_at) = (took - usual, events[send].line.at + took);
+        let by = took - usual;
+        let arrived_at = events[send].line.at + took;
         if by < LATE_AFTER_A_DROP {
             continue;
         }
-        let datagram = drops.after(events, send).map(|(_, drop)| drop);
+        let datagram = drops.after(events, send).map(|suspect| suspect.drop);
         if let Some(drop) = datagram {
             events[drop].about.get_or_insert(send);
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::event::{Event, Kind};
-use super::line::{Line, Micros, Who};
+use super::line::{Line, MICROS_A_SECOND, Micros, Who};
 use super::setback::{self, Setback};
 use super::{order, packets, pairing};
 
@@ -27,7 +27,8 @@ pub struct Story<'a> {
 
 impl<'a> Story<'a> {
     pub fn of(texts: &'a [String]) -> Self {
-        let (mut events, mut skipped) = (Vec::new(), 0);
+        let mut events = Vec::new();
+        let mut skipped = 0;
         for (file, text) in texts.iter().enumerate() {
             for text in text.split_inclusive('\n').filter(|text| !text.trim().is_empty()) {
                 // A line without its end may have lost digits, so it is not believed.
@@ -37,7 +38,8 @@ impl<'a> Story<'a> {
                 }
             }
         }
-        name_connections(&mut events);
+        undo_relays(&mut events);
+        undo_home_router(&mut events);
         pairing::pair(&mut events);
         let shifts = order::align_clocks(&mut events, texts.len());
         if shifts.iter().any(|&shift| shift != 0) {
@@ -58,7 +60,8 @@ impl<'a> Story<'a> {
 
     /// The time from the first line, in seconds.
     pub fn seconds_at(&self, at: Micros) -> f64 {
-        (at - self.order.first().map_or(at, |&first| self.events[first].line.at)) as f64 / 1e6
+        let start = self.order.first().map_or(at, |&first| self.events[first].line.at);
+        (at - start) as f64 / MICROS_A_SECOND
     }
 
     /// How long a send took to arrive.
@@ -72,23 +75,38 @@ impl<'a> Story<'a> {
 }
 
 /// Gives both ends' lines the client's own port. A relay changes it on the way, and logs that it did.
-fn name_connections(events: &mut [Event<'_>]) {
-    let forwards = events.iter().filter(|event| (event.line.who, event.line.what) == (Who::Link, "forward"));
-    let before: HashMap<u16, u16> =
-        forwards.filter_map(|event| Some((event.line.number("as")?, event.conn?))).collect();
-    let own_ports = ports(events, Who::Client);
-    for event in events.iter_mut().filter(|event| event.line.who != Who::Client) {
-        // The server's port is always the relay's. A link's own lines may have the client's already.
-        for hop in 0..MAX_HOPS {
-            let unsure = |port: &u16| (hop == 0 && event.line.who == Who::Server) || !own_ports.contains(port);
-            event.conn = event.conn.filter(unsure).and_then(|port| before.get(&port).copied()).or(event.conn);
+fn undo_relays(events: &mut [Event<'_>]) {
+    let mut port_before: HashMap<u16, u16> = HashMap::new();
+    for forward in events.iter().filter(|event| event.line.who == Who::Link && event.line.what == "forward") {
+        if let Some(after) = forward.line.number("as")
+            && let Some(before) = forward.conn
+        {
+            port_before.insert(after, before);
         }
     }
-    // A home router changes the port too, and logs nothing. With one stranger on each side there is no doubt.
+    let own_ports = ports(events, Who::Client);
+    for event in events.iter_mut().filter(|event| event.line.who != Who::Client) {
+        let Some(port) = &mut event.conn else { continue };
+        for hop in 0..MAX_HOPS {
+            // The server's port is always the relay's. A link's own lines may have the client's already.
+            let may_be_a_relays = (hop == 0 && event.line.who == Who::Server) || !own_ports.contains(port);
+            if may_be_a_relays && let Some(&before) = port_before.get(port) {
+                *port = before;
+            }
+        }
+    }
+}
+
+/// A home router changes the port too, and logs nothing. With one stranger on each side there is no doubt.
+fn undo_home_router(events: &mut [Event<'_>]) {
+    let own_ports = ports(events, Who::Client);
     let seen_ports = ports(events, Who::Server);
-    let strangers = |a: &BTreeSet<u16>, b| a.difference(b).copied().collect::<Vec<_>>();
-    if let ([own], [seen]) = (&strangers(&own_ports, &seen_ports)[..], &strangers(&seen_ports, &own_ports)[..]) {
-        events.iter_mut().filter(|event| event.conn == Some(*seen)).for_each(|event| event.conn = Some(*own));
+    let only_own: Vec<u16> = own_ports.difference(&seen_ports).copied().collect();
+    let only_seen: Vec<u16> = seen_ports.difference(&own_ports).copied().collect();
+    let [own] = only_own[..] else { return };
+    let [seen] = only_seen[..] else { return };
+    for event in events.iter_mut().filter(|event| event.conn == Some(seen)) {
+        event.conn = Some(own);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::event::{Event, Kind, Mark};
 use super::line::{Line, Micros, Who};
-use super::rung::duration;
 use super::story::Story;
+use super::words::{count, duration};
 use crate::link::Direction;
 
 /// Lines that were thinned out of a log, and the sum of their lengths.
@@ -17,81 +17,107 @@ struct Unlogged {
 fn unlogged(story: &Story<'_>, kind: Kind, direction: Direction) -> Unlogged {
     let mut sum = Unlogged::default();
     for line in story.events.iter().map(|event| &event.line).filter(|line| line.what == "skipped") {
-        let (Some(lines), Some(bytes)) = (line.number::<u64>("lines"), line.number::<u64>("bytes")) else { continue };
+        let Some(lines) = line.number("lines") else { continue };
+        let Some(bytes) = line.number("bytes") else { continue };
         let by_server = line.value("by") == Some("server");
-        let (theirs, is_up) = match line.value("what") {
-            Some("write" | "send_to" | "send") => (Kind::Send, !by_server),
-            Some("read" | "recv_from" | "receive") => (Kind::Receive, by_server),
-            Some("drop") => (Kind::Drop, line.value("dir") == Some("up")),
+        let theirs = match line.value("what") {
+            Some("write" | "send_to" | "send") => Kind::Send,
+            Some("read" | "recv_from" | "receive") => Kind::Receive,
+            Some("drop") => Kind::Drop,
             _ => continue,
         };
+        let is_up = match theirs {
+            Kind::Send => !by_server,
+            Kind::Receive => by_server,
+            _ => line.value("dir") == Some("up"),
+        };
         if theirs == kind && is_up == (direction == Direction::Up) {
-            sum = Unlogged { lines: sum.lines.saturating_add(lines), bytes: sum.bytes.saturating_add(bytes) };
+            sum.lines = sum.lines.saturating_add(lines);
+            sum.bytes = sum.bytes.saturating_add(bytes);
         }
     }
     sum
 }
 
+/// The events of one kind in one direction.
+struct Tally<'a> {
+    logged: Vec<&'a Event<'a>>,
+    unlogged: Unlogged,
+}
+
+impl Tally<'_> {
+    fn total(&self) -> u64 {
+        self.unlogged.lines.saturating_add(self.logged.len() as u64)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.logged.iter().map(|event| event.len).fold(self.unlogged.bytes, u64::saturating_add)
+    }
+
+    fn logged_where(&self, is_wanted: impl Fn(&Event<'_>) -> bool) -> u64 {
+        self.logged.iter().filter(|event| is_wanted(event)).count() as u64
+    }
+}
+
 /// One sentence for each direction in which `shown` has traffic. If it `is_everyone`, thinned lines count too.
 pub fn sentences(story: &Story<'_>, shown: &[&Event<'_>], is_everyone: bool) -> Vec<String> {
-    let ways = [(Direction::Up, "client to server"), (Direction::Down, "server to client")];
-    let sentence = |(direction, way)| {
-        let of = |kind| -> (Vec<&Event<'_>>, Unlogged) {
-            let is_wanted =
-                |event: &&Event<'_>| (event.kind, event.direction) == (kind, direction) && !event.is_end_of_stream();
-            let more = if is_everyone { unlogged(story, kind, direction) } else { Unlogged::default() };
-            (shown.iter().copied().filter(is_wanted).collect(), more)
+    let mut sentences = Vec::new();
+    for (direction, way) in [(Direction::Up, "client to server"), (Direction::Down, "server to client")] {
+        let tally = |kind| {
+            let mut logged = shown.to_vec();
+            logged.retain(|event| event.kind == kind && event.direction == direction && !event.is_end_of_stream());
+            let unlogged = if is_everyone { unlogged(story, kind, direction) } else { Unlogged::default() };
+            Tally { logged, unlogged }
         };
-        let [(sends, more_sends), (arrivals, more_arrivals), (drops, more_drops)] =
-            [Kind::Send, Kind::Receive, Kind::Drop].map(of);
-        let total = |events: &[&Event<'_>], more: Unlogged| more.lines.saturating_add(events.len() as u64);
-        let (sent, arrived, dropped) =
-            (total(&sends, more_sends), total(&arrivals, more_arrivals), total(&drops, more_drops));
-        let first = sends.first().or(arrivals.first())?;
-        let is_thinned = [more_sends, more_arrivals, more_drops].iter().any(|more| more.lines > 0);
-        let mut underneath =
-            more_drops.lines.saturating_add(drops.iter().filter(|drop| drop.cause.is_none()).count() as u64);
-        let mut text = match first.mark {
-            _ if sends.is_empty() => format!("{}; the sender's log is missing", count(arrived, "arrival")),
-            Mark::Offset(_) => {
-                let bytes = |events: &[&Event<'_>], more: Unlogged| {
-                    events.iter().fold(more.bytes, |sum, it| sum.saturating_add(it.len))
-                };
-                let (written, read) = (bytes(&sends, more_sends), bytes(&arrivals, more_arrivals));
-                let outcome = if read == written {
-                    "all of it arrived".into()
-                } else {
-                    format!("{read} B are logged as arriving")
-                };
-                format!("{written} B in {}; {outcome}, in {}", count(sent, "write"), count(arrived, "read"))
-            }
-            // With lines missing, sends cannot be paired off. But each bare datagram is one packet.
-            _ if is_thinned && first.line.what == "send_to" => {
-                underneath = 0;
-                messages(sent, arrived, dropped)
-            }
-            _ if is_thinned => messages(sent, arrived, 0),
-            _ => {
-                let arrived = sends.iter().filter(|send| story.latency(send).is_some()).count();
-                messages(sent, arrived as u64, sends.iter().filter(|send| story.was_lost(send)).count() as u64)
-            }
-        };
-        let latencies: Vec<Micros> = sends.iter().filter_map(|send| story.latency(send)).collect();
-        if let (Some(&least), Some(&most)) = (latencies.iter().min(), latencies.iter().max()) {
-            let among = if is_thinned { "of those that are logged, " } else { "" };
-            text += &format!("; {among}the quickest took {}, the slowest {}", duration(least), duration(most));
+        if let Some(text) = sentence(story, &tally(Kind::Send), &tally(Kind::Receive), &tally(Kind::Drop)) {
+            sentences.push(format!("{way}: {text}"));
         }
-        if underneath > 0 {
-            text += &format!("; underneath, the link dropped {}", count(underneath, "packet"));
+    }
+    sentences
+}
+
+fn sentence(story: &Story<'_>, sends: &Tally<'_>, arrivals: &Tally<'_>, drops: &Tally<'_>) -> Option<String> {
+    let first = sends.logged.first().or(arrivals.logged.first())?;
+    let is_thinned = sends.unlogged.lines > 0 || arrivals.unlogged.lines > 0 || drops.unlogged.lines > 0;
+    let unexplained_drops = drops.logged_where(|drop| drop.cause.is_none());
+    let mut underneath = drops.unlogged.lines.saturating_add(unexplained_drops);
+    let mut text = match first.mark {
+        _ if sends.logged.is_empty() => format!("{}; the sender's log is missing", count(arrivals.total(), "arrival")),
+        Mark::Offset(_) => stream(sends, arrivals),
+        // With lines missing, sends cannot be paired off. But each bare datagram is one packet.
+        _ if is_thinned && first.line.what == "send_to" => {
+            underneath = 0;
+            messages(sends.total(), arrivals.total(), drops.total())
         }
-        Some(format!("{way}: {text}"))
+        _ if is_thinned => messages(sends.total(), arrivals.total(), 0),
+        _ => {
+            let arrived = sends.logged_where(|send| story.latency(send).is_some());
+            let lost = sends.logged_where(|send| story.was_lost(send));
+            messages(sends.total(), arrived, lost)
+        }
     };
-    ways.into_iter().filter_map(sentence).collect()
+    let latencies: Vec<Micros> = sends.logged.iter().filter_map(|send| story.latency(send)).collect();
+    if let (Some(&least), Some(&most)) = (latencies.iter().min(), latencies.iter().max()) {
+        let among = if is_thinned { "of those that are logged, " } else { "" };
+        text += &format!("; {among}the quickest took {}, the slowest {}", duration(least), duration(most));
+    }
+    if underneath > 0 {
+        text += &format!("; underneath, the link dropped {}", count(underneath, "packet"));
+    }
+    Some(text)
+}
+
+fn stream(writes: &Tally<'_>, reads: &Tally<'_>) -> String {
+    let written = writes.bytes();
+    let read = reads.bytes();
+    let outcome = if read == written { "all of it arrived".into() } else { format!("{read} B are logged as arriving") };
+    format!("{written} B in {}; {outcome}, in {}", count(writes.total(), "write"), count(reads.total(), "read"))
 }
 
 fn messages(sent: u64, arrived: u64, lost: u64) -> String {
     let mut text = format!("{sent} sent, {arrived} arrived, {lost} lost");
-    if let unknown @ 1.. = sent.saturating_sub(arrived).saturating_sub(lost) {
+    let unknown = sent.saturating_sub(arrived).saturating_sub(lost);
+    if unknown > 0 {
         text += &format!(", {unknown} with no arrival logged");
     }
     text
@@ -111,7 +137,9 @@ pub fn everyone(story: &Story<'_>) -> Option<String> {
     let sum = |key| summaries.clone().filter_map(|line| line.number::<u64>(key)).fold(0, u64::saturating_add);
     let mut parts = Vec::new();
     if let Some(players) = summaries.clone().filter_map(|line| line.number("players")).max() {
-        let (players, taken, sent) = (count(players, "player"), sum("messages_in"), sum("messages_out"));
+        let players = count(players, "player");
+        let taken = sum("messages_in");
+        let sent = sum("messages_out");
         parts.push(format!(
             "with at most {players} at once, the server took {taken} of the game's messages and sent {sent}"
         ));
@@ -134,8 +162,4 @@ pub fn uncounted(story: &Story<'_>, is_everyone: bool) -> Option<String> {
         .filter(|line| line.value("what").is_some_and(is_traffic) && (line.value("by").is_none() || !is_everyone));
     let lines = lost_count.filter_map(|line| line.number::<u64>("lines")).fold(0, u64::saturating_add);
     (lines > 0).then(|| format!("{} thinned out, which these totals leave out", count(lines, "line")))
-}
-
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

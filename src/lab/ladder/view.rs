@@ -40,6 +40,17 @@ pub struct Seat {
     transport: String,
 }
 
+impl Seat {
+    fn announced_by(event: &Event<'_>) -> Option<Self> {
+        if event.line.what != "follow" {
+            return None;
+        }
+        let name = text_of(event, "name")?;
+        let transport = text_of(event, "transport")?;
+        Some(Self { conn: event.conn?, name: printable(&name), transport: printable(&transport) })
+    }
+}
+
 impl fmt::Display for Seat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} over {}", self.name, self.transport)
@@ -59,13 +70,17 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(story: &Story<'_>, view: &View) -> anyhow::Result<Self> {
-        let peer = view.peer.as_ref().map(|peer| connections_of(story, peer)).transpose()?;
-        let follows = story.events.iter().filter(|event| event.line.what == "follow").filter_map(|event| {
-            let text = |key| Some(printable(&String::from_utf8_lossy(&unquote(event.line.value(key)?))));
-            let conn = event.conn.filter(|conn| peer.as_ref().is_none_or(|peer| peer.contains(conn)))?;
-            Some((conn, Seat { conn, name: text("name")?, transport: text("transport")? }))
-        });
-        let mut seats = Vec::from_iter(BTreeMap::from_iter(follows).into_values());
+        let peer = match &view.peer {
+            Some(peer) => Some(connections_of(story, peer)?),
+            None => None,
+        };
+        let mut seats = BTreeMap::new();
+        for seat in story.events.iter().filter_map(Seat::announced_by) {
+            if peer.as_ref().is_none_or(|peer| peer.contains(&seat.conn)) {
+                seats.insert(seat.conn, seat);
+            }
+        }
+        let mut seats: Vec<Seat> = seats.into_values().collect();
         seats.sort_by_key(|seat| seat.transport != "tcp");
         let followed = seats.iter().map(|seat| seat.conn).collect();
         let has_messages = story.events.iter().any(|event| matches!(event.kind, Kind::Send | Kind::Receive));
@@ -80,34 +95,37 @@ impl Selection {
     pub fn covers(&self, story: &Story<'_>, event: &Event<'_>) -> bool {
         // As it is printed, so that a time can be copied from the ladder.
         let seconds = (story.seconds_at(event.line.at) * 1000.0).round() / 1000.0;
-        let is_in_time = (self.view.from.unwrap_or(0.0)..=self.view.to.unwrap_or(f64::INFINITY)).contains(&seconds);
-        // A dropped datagram is drawn on the line of its send.
-        is_in_time && self.has_connection_of(event) && !(event.kind == Kind::Drop && event.cause.is_some())
+        let from = self.view.from.unwrap_or(0.0);
+        let to = self.view.to.unwrap_or(f64::INFINITY);
+        let is_drawn_with_its_send = event.kind == Kind::Drop && event.cause.is_some();
+        (from..=to).contains(&seconds) && self.has_connection_of(event) && !is_drawn_with_its_send
     }
 
     pub fn shows(&self, story: &Story<'_>, event: &Event<'_>) -> bool {
         let is_bystander = !self.followed.is_empty() && event.conn.is_some_and(|conn| !self.followed.contains(&conn));
-        self.covers(story, event) && (self.view.all || !(is_bystander || (self.has_messages && is_routine(event))))
+        let is_clutter = is_bystander || (self.has_messages && is_routine(event));
+        self.covers(story, event) && (self.view.all || !is_clutter)
     }
 }
 
 /// Lines that the lesson of a log needs, and that would bury the conversation.
 fn is_routine(event: &Event<'_>) -> bool {
     let routine = match (event.line.who, event.line.what, event.line.value("result")) {
-        (_, _, Some("WouldBlock")) | (_, "poll" | "follow", _) | (Who::Link, "forward", _) | (Who::Run, "start", _) => {
-            true
-        }
+        (_, _, Some("WouldBlock")) => true,
+        (_, "poll" | "follow", _) | (Who::Link, "forward", _) | (Who::Run, "start", _) => true,
         (_, "socket" | "setsockopt" | "getsockopt" | "bind" | "listen", result) => result.is_none_or(|is| is == "ok"),
         _ => false,
     };
     routine && event.kind == Kind::Note
 }
 
+fn text_of(event: &Event<'_>, key: &str) -> Option<String> {
+    let bytes = unquote(event.line.value(key)?);
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 fn connections_of(story: &Story<'_>, peer: &str) -> anyhow::Result<BTreeSet<u16>> {
-    let name_of = |event: &Event<'_>| {
-        let name = event.line.value("name").filter(|_| event.kind == Kind::Note)?;
-        Some(String::from_utf8_lossy(&unquote(name)).into_owned())
-    };
+    let name_of = |event: &Event<'_>| if event.kind == Kind::Note { text_of(event, "name") } else { None };
     let known: BTreeSet<_> = story.events.iter().filter_map(|event| Some((event.conn?, name_of(event)))).collect();
     let is_wanted = |(conn, name): &&(u16, Option<String>)| {
         peer.parse() == Ok(*conn) || name.as_ref().is_some_and(|name| name.to_lowercase() == peer.to_lowercase())
