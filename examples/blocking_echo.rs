@@ -4,7 +4,8 @@ use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 fn main() -> io::Result<()> {
-    let listener = TcpListener::bind(std::env::args().nth(1).unwrap_or("127.0.0.1:7701".to_owned()))?;
+    let address = std::env::args().nth(1).unwrap_or("127.0.0.1:7701".to_owned());
+    let listener = TcpListener::bind(address)?;
     println!("listening on {}", listener.local_addr()?);
     serve(&listener)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -9,11 +10,28 @@ use socketlab::multiplayer::{Client, ClientEvent, Delivery, Ending, Event, Messa
 use socketlab::netcode::{FixedStep, InputNumber, InputQueue, Interpolator, Predictor, Tick};
 
 const TICK: Duration = Duration::from_millis(50);
+/// The others are drawn this far in the past, so that there is a later snapshot to blend towards.
+const INTERPOLATION_DELAY: Duration = TICK.saturating_mul(3);
 const WIDTH: usize = 60;
+/// How far apart the players start.
+const SPACING: usize = 7;
+const USUAL_ADDRESS: &str = "127.0.0.1:7000";
+
+/// Where a player is on the line.
+type Place = f32;
+/// Where a player wants to go: -1 is left, 1 is right, and 0 is nowhere.
+type Heading = i8;
 
 /// The rules, for the server and for prediction alike. Only the sign is believed, so nobody can move faster.
-fn walk(place: &mut f32, heading: &i8) {
-    *place = (*place + f32::from(heading.signum())).clamp(0.0, WIDTH as f32 - 1.0);
+fn walk(place: &mut Place, heading: &Heading) {
+    let stride = f32::from(heading.signum());
+    let right_edge = (WIDTH - 1) as Place;
+    *place = (*place + stride).clamp(0.0, right_edge);
+}
+
+fn starting_place(id: PlayerId) -> Place {
+    let column = id.0 as usize * SPACING % WIDTH;
+    column as Place
 }
 
 struct Walk;
@@ -24,16 +42,20 @@ impl Protocol for Walk {
     type ToClient = Snapshot;
 }
 
-/// Every heading that the server may not have yet, with the number of the first. So a lost message is never missed.
+/// Every heading that the server may not have yet. So a lost message is never missed.
 #[derive(Serialize, Deserialize)]
-struct Inputs(InputNumber, Vec<i8>);
+struct Inputs {
+    /// The number of the first heading.
+    first: InputNumber,
+    headings: Vec<Heading>,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Snapshot {
     tick: Tick,
     /// Every input of yours before this one has been applied.
     next_input: InputNumber,
-    places: BTreeMap<PlayerId, f32>,
+    places: BTreeMap<PlayerId, Place>,
 }
 
 impl Message for Inputs {
@@ -47,29 +69,52 @@ impl Message for Snapshot {
 /// The server's side: the one true world.
 #[derive(Default)]
 struct World {
-    places: BTreeMap<PlayerId, f32>,
-    inputs: BTreeMap<PlayerId, InputQueue<i8>>,
+    places: BTreeMap<PlayerId, Place>,
+    inputs: BTreeMap<PlayerId, InputQueue<Heading>>,
 }
 
 impl World {
     fn turn(&mut self, server: &mut Server<Walk>, step: &mut FixedStep, now: Instant) {
+        self.handle_events(server);
+        while let Some(tick) = step.tick(now) {
+            self.move_players(step);
+            self.send_snapshots(server, tick);
+        }
+    }
+
+    fn handle_events(&mut self, server: &mut Server<Walk>) {
         while let Some(event) = server.next_event() {
             match event {
-                Event::Hello(guest) => _ = self.inputs.insert(server.admit(guest), InputQueue::default()),
-                Event::Message(id, Inputs(first, all)) => self.inputs.entry(id).or_default().receive(first, all),
-                Event::Left(id, _) => _ = self.inputs.remove(&id),
+                Event::Hello(guest) => {
+                    let id = server.admit(guest);
+                    self.inputs.insert(id, InputQueue::default());
+                }
+                Event::Message(id, Inputs { first, headings }) => {
+                    let queue = self.inputs.entry(id).or_default();
+                    queue.receive(first, headings);
+                }
+                Event::Left(id, _) => {
+                    self.inputs.remove(&id);
+                    self.places.remove(&id);
+                }
             }
         }
-        self.places.retain(|id, _| self.inputs.contains_key(id));
-        while let Some(tick) = step.tick(now) {
-            for (&id, inputs) in &mut self.inputs {
-                let place = self.places.entry(id).or_insert((id.0 as usize * 7 % WIDTH) as f32);
-                inputs.make_up_for(step.skipped());
-                inputs.tick().for_each(|(_, heading)| walk(place, &heading));
+    }
+
+    fn move_players(&mut self, step: &FixedStep) {
+        for (&id, queue) in &mut self.inputs {
+            let place = self.places.entry(id).or_insert(starting_place(id));
+            queue.make_up_for(step.skipped());
+            for (_number, heading) in queue.tick() {
+                walk(place, &heading);
             }
-            for (&id, inputs) in &self.inputs {
-                server.send(id, &Snapshot { tick, next_input: inputs.next_number(), places: self.places.clone() });
-            }
+        }
+    }
+
+    fn send_snapshots(&self, server: &mut Server<Walk>, tick: Tick) {
+        for (&id, queue) in &self.inputs {
+            let snapshot = Snapshot { tick, next_input: queue.next_number(), places: self.places.clone() };
+            server.send(id, &snapshot);
         }
     }
 }
@@ -77,35 +122,44 @@ impl World {
 /// A player's side: you are predicted, and the others are interpolated.
 struct View {
     id: PlayerId,
-    heading: i8,
-    you: Predictor<f32, i8>,
-    others: Interpolator<BTreeMap<PlayerId, f32>>,
+    heading: Heading,
+    you: Predictor<Place, Heading>,
+    others: Interpolator<BTreeMap<PlayerId, Place>>,
 }
 
 impl View {
     fn new() -> Self {
-        Self { id: PlayerId(0), heading: 0, you: Predictor::default(), others: Interpolator::new(3 * TICK) }
+        Self { id: PlayerId(0), heading: 0, you: Predictor::default(), others: Interpolator::new(INTERPOLATION_DELAY) }
     }
 
     fn turn(&mut self, client: &mut Client<Walk>, step: &mut FixedStep, now: Instant) -> Result<(), Ending> {
         while let Some(event) = client.next_event() {
             match event {
                 ClientEvent::Welcome(id) => self.id = id,
-                ClientEvent::Message(Snapshot { tick, next_input, places }) => {
-                    self.you.reconcile(places.get(&self.id).copied().unwrap_or(0.0), next_input, walk);
-                    self.others.push(TICK * tick.0, places, now);
-                }
+                ClientEvent::Message(snapshot) => self.take_snapshot(snapshot, now),
                 ClientEvent::Left(why) => return Err(why),
             }
         }
         while step.tick(now).is_some() && client.is_connected() {
-            if self.you.has_room() {
-                self.you.predict(self.heading, walk);
-            }
-            let (first, all) = self.you.unacknowledged();
-            client.send(&Inputs(first, all.iter().copied().collect()));
+            self.steer(client);
         }
         Ok(())
+    }
+
+    fn take_snapshot(&mut self, snapshot: Snapshot, now: Instant) {
+        let true_place = snapshot.places.get(&self.id).copied().unwrap_or(0.0);
+        self.you.reconcile(true_place, snapshot.next_input, walk);
+        let server_time = TICK * snapshot.tick.0;
+        self.others.push(server_time, snapshot.places, now);
+    }
+
+    fn steer(&mut self, client: &mut Client<Walk>) {
+        if self.you.has_room() {
+            self.you.predict(self.heading, walk);
+        }
+        let (first, unacknowledged) = self.you.unacknowledged();
+        let headings = unacknowledged.iter().copied().collect();
+        client.send(&Inputs { first, headings });
     }
 
     fn draw(&self, now: Instant) -> String {
@@ -113,38 +167,75 @@ impl View {
         let mut line = ['.'; WIDTH];
         for (id, to) in blend.to {
             let from = blend.from.get(id).unwrap_or(to);
-            let place = if *id == self.id { self.you.state } else { from + (to - from) * blend.fraction };
-            line[(place.round() as usize).min(WIDTH - 1)] = char::from(b'0' + (id.0 % 10) as u8);
+            let blended = from + (to - from) * blend.fraction;
+            let place = if *id == self.id { self.you.state } else { blended };
+            let column = (place.round() as usize).min(WIDTH - 1);
+            line[column] = last_digit(*id);
         }
         format!("you are {}  {}", self.id, String::from_iter(line))
     }
 }
 
+fn last_digit(id: PlayerId) -> char {
+    let digit = (id.0 % 10) as u8;
+    char::from(b'0' + digit)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let address = std::env::args().nth(2).unwrap_or("127.0.0.1:7000".to_owned());
+    let mut args = std::env::args().skip(1);
+    let role = args.next().ok_or("say `server` or `join`, and then perhaps an address")?;
+    let address = args.next().unwrap_or(USUAL_ADDRESS.to_owned());
+    if role == "server" { serve(&address) } else { join(&address) }
+}
+
+fn serve(address: &str) -> Result<(), Box<dyn Error>> {
     let mut step = FixedStep::new(TICK, Instant::now());
-    if std::env::args().nth(1).ok_or("say `server` or `join`, and then perhaps an address")? == "server" {
-        let (mut server, mut world) = (Server::listen(address)?, World::default());
-        println!("listening on {}", server.address());
-        loop {
-            let now = server.receive(Some(step.next_deadline()))?;
-            world.turn(&mut server, &mut step, now);
-            server.flush();
-        }
+    let mut server = Server::listen(address)?;
+    let mut world = World::default();
+    println!("listening on {}", server.address());
+    loop {
+        let now = server.receive(Some(step.next_deadline()))?;
+        world.turn(&mut server, &mut step, now);
+        server.flush();
     }
-    let (mut client, mut view) = (Client::connect(address, "player")?, View::new());
-    // Reading a line blocks, so a thread does it. An engine would give you its keys here.
-    let (sender, lines) = std::sync::mpsc::channel();
-    std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+}
+
+fn join(address: &str) -> Result<(), Box<dyn Error>> {
+    let mut step = FixedStep::new(TICK, Instant::now());
+    let mut client = Client::connect(address, "player")?;
+    let mut view = View::new();
+    let lines = typed_lines();
     println!("Enter a for left, d for right, or s to stop. Ctrl-C quits.");
     loop {
         let now = client.receive(Some(step.next_deadline()))?;
         for line in lines.try_iter() {
-            view.heading = i8::from(line.ends_with('d')) - i8::from(line.ends_with('a'));
+            view.heading = heading_for(&line);
         }
         view.turn(&mut client, &mut step, now).map_err(|why| why.to_string())?;
         client.flush();
         eprint!("\r{}  ", view.draw(now));
+    }
+}
+
+/// Reading a line blocks, so a thread does it. An engine would give you its keys here.
+fn typed_lines() -> Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        for line in std::io::stdin().lines() {
+            let Ok(line) = line else { break };
+            if sender.send(line).is_err() {
+                break;
+            }
+        }
+    });
+    lines
+}
+
+fn heading_for(line: &str) -> Heading {
+    match line.chars().last() {
+        Some('a') => -1,
+        Some('d') => 1,
+        _ => 0,
     }
 }
 
@@ -155,33 +246,44 @@ mod tests {
 
     use super::*;
 
+    /// With this many inputs on their way, a player is further behind than the link explains.
+    const LAGGING: usize = 12;
+
+    struct Player {
+        client: Client<Walk>,
+        view: View,
+        step: FixedStep,
+    }
+
     #[test]
     fn under_loss_everyone_ends_with_the_same_picture_and_a_leaver_changes_nobodys_id() -> Result<(), Box<dyn Error>> {
         let sim = Sim::new("delay=60ms,loss=20%".parse()?, 1);
-        let new_step = || FixedStep::new(TICK, sim.now());
         let mut server = Server::listen_on(Network::simulated(&sim), "127.0.0.1:7000")?;
-        let (mut world, mut server_step) = (World::default(), new_step());
+        let mut world = World::default();
+        let mut server_step = FixedStep::new(TICK, sim.now());
         let mut players = Vec::new();
         for name in ["Ann", "Bo", "Cy"] {
             let client = Client::connect_on(Network::simulated(&sim), server.address(), name, TransportKind::Udp)?;
-            players.push((client, View::new(), new_step()));
+            players.push(Player { client, view: View::new(), step: FixedStep::new(TICK, sim.now()) });
         }
 
         while sim.elapsed() < Duration::from_secs(8) {
+            let second = sim.elapsed().as_secs();
             // The server stalls during the fourth second, as at a breakpoint.
-            if sim.elapsed().as_secs() != 3 {
+            if second != 3 {
                 let now = server.receive(None)?;
                 world.turn(&mut server, &mut server_step, now);
                 server.flush();
             }
-            for (client, view, step) in &mut players {
+            for Player { client, view, step } in &mut players {
                 let now = client.receive(None)?;
                 // All walk right during the third second, and then player 1 leaves.
-                view.heading = i8::from(sim.elapsed().as_secs() == 2);
-                if view.id == PlayerId(1) && sim.elapsed().as_secs() == 4 {
+                view.heading = if second == 2 { 1 } else { 0 };
+                if view.id == PlayerId(1) && second == 4 {
                     client.leave();
                 }
-                assert!(matches!(view.turn(client, step, now), Ok(()) | Err(Ending::Left)));
+                let outcome = view.turn(client, step, now);
+                assert!(matches!(outcome, Ok(()) | Err(Ending::Left)));
                 client.flush();
             }
             sim.advance(Duration::from_millis(1));
@@ -189,9 +291,11 @@ mod tests {
 
         // Twenty ticks to the right: no input was lost, and none was applied twice.
         assert_eq!(world.places, BTreeMap::from([(PlayerId(2), 14.0 + 20.0), (PlayerId(3), 21.0 + 20.0)]));
-        for (_, view, _) in players.iter().filter(|(client, ..)| client.is_connected()) {
-            assert!(view.draw(sim.now()).ends_with(".2......3.................."));
-            assert!(view.you.unacknowledged().1.len() < 12, "the stall has left no lag behind");
+        for player in players.iter().filter(|player| player.client.is_connected()) {
+            let picture = player.view.draw(sim.now());
+            assert!(picture.ends_with(".2......3.................."));
+            let (_, unacknowledged) = player.view.you.unacknowledged();
+            assert!(unacknowledged.len() < LAGGING, "the stall has left no lag behind");
         }
         Ok(())
     }
