@@ -29,12 +29,34 @@ impl From<SocketAddr> for Path {
     }
 }
 
+/// What one slot of a batch's buffer holds: datagrams of one size, end to end, of which the last may be shorter.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    path: Path,
+    length: usize,
+    datagram_size: usize,
+}
+
+impl Slot {
+    fn of_one(path: Path, length: usize) -> Self {
+        Self { path, length, datagram_size: length }
+    }
+
+    fn datagrams(self, bytes: &[u8]) -> impl Iterator<Item = (Path, &[u8])> {
+        // An empty datagram is a datagram too.
+        let starts = (0..self.length.max(1)).step_by(self.datagram_size.max(1));
+        starts.map(move |start| {
+            let end = self.length.min(start + self.datagram_size);
+            (self.path, &bytes[start..end])
+        })
+    }
+}
+
 /// What one read brought.
 #[derive(Debug, Default)]
 pub struct Batch {
     buffer: Vec<u8>,
-    /// For each slot of the buffer: its path, its length, and the size of the datagrams in it.
-    slots: Vec<(Path, usize, usize)>,
+    slots: Vec<Slot>,
     /// The socket is known to have no more.
     pub is_last: bool,
 }
@@ -47,14 +69,15 @@ impl Batch {
         recv_from: impl FnOnce(&mut [u8]) -> io::Result<(usize, SocketAddr)>,
     ) -> io::Result<()> {
         let (length, from) = recv_from(self.clear(size))?;
-        self.slots.push((canonical(from).into(), length, length));
+        self.slots.push(Slot::of_one(canonical(from).into(), length));
         Ok(())
     }
 
     /// Fills it with one datagram that has been read already.
     pub fn set_one(&mut self, path: Path, datagram: &[u8]) {
-        self.clear(datagram.len().max(1))[..datagram.len()].copy_from_slice(datagram);
-        self.slots.push((path, datagram.len(), datagram.len()));
+        let buffer = self.clear(datagram.len().max(1));
+        buffer[..datagram.len()].copy_from_slice(datagram);
+        self.slots.push(Slot::of_one(path, datagram.len()));
     }
 
     pub fn set_empty(&mut self) {
@@ -63,10 +86,8 @@ impl Batch {
     }
 
     pub fn datagrams(&self) -> impl Iterator<Item = (Path, &[u8])> {
-        self.slots.iter().zip(self.buffer.chunks(SLOT_BYTES)).flat_map(|(&(path, length, size), slot)| {
-            // An empty datagram is a datagram too.
-            (0..length.max(1)).step_by(size.max(1)).map(move |start| (path, &slot[start..length.min(start + size)]))
-        })
+        let filled = self.slots.iter().zip(self.buffer.chunks(SLOT_BYTES));
+        filled.flat_map(|(slot, bytes)| slot.datagrams(bytes))
     }
 
     fn clear(&mut self, size: usize) -> &mut [u8] {
@@ -108,10 +129,12 @@ impl DatagramSocket {
 
     /// Sends datagrams of one `size`, which lie end to end. After an error, those that have not gone are left.
     pub fn send(&self, datagrams: &mut &[u8], size: usize, path: Path) -> io::Result<()> {
-        let can_offload =
-            |state: &&UdpSocketState| (size + 1..=size * state.max_gso_segments()).contains(&datagrams.len());
-        if let Some(state) = self.state.as_ref().filter(can_offload) {
-            match state.try_send((&self.socket).into(), &self.transmit(datagrams, Some(size), path)) {
+        if let Some(state) = &self.state
+            && datagrams.len() > size
+            && datagrams.len() <= size * state.max_gso_segments()
+        {
+            let all_at_once = self.transmit(datagrams, Some(size), path);
+            match state.try_send((&self.socket).into(), &all_at_once) {
                 Ok(()) => *datagrams = &[],
                 Err(error) if matches!(error.kind(), ConnectionRefused | WouldBlock) => return Err(error),
                 // Some network cards and tunnels cannot.
@@ -155,17 +178,19 @@ impl DatagramSocket {
         let Some(state) = &self.state else {
             return batch.read_one(SLOT_BYTES, |buffer| self.socket.recv_from(buffer));
         };
-        let mut slots = batch.clear(BATCH_SIZE * SLOT_BYTES).chunks_mut(SLOT_BYTES);
-        let mut slots: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(slots.next().unwrap_or_default()));
+        let mut chunks = batch.clear(BATCH_SIZE * SLOT_BYTES).chunks_mut(SLOT_BYTES);
+        let mut slots: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
         let mut found = [RecvMeta::default(); BATCH_SIZE];
         // On Windows, mio must see a `WouldBlock` to raise the next event.
         let count = self.socket.try_io(|| state.recv((&self.socket).into(), &mut slots, &mut found))?;
         batch.is_last = cfg!(target_os = "linux") && count < BATCH_SIZE;
-        batch.slots.extend(found[..count].iter().map(|found| {
-            let local = found.dst_ip.filter(|_| self.is_on_every_address).map(|ip| ip.to_canonical());
-            let path = Path { remote: canonical(found.addr), local };
-            (path, found.len, found.stride)
-        }));
+        batch.slots.extend(found[..count].iter().map(|found| self.slot_of(found)));
         Ok(())
+    }
+
+    fn slot_of(&self, found: &RecvMeta) -> Slot {
+        let local = if self.is_on_every_address { found.dst_ip.map(|ip| ip.to_canonical()) } else { None };
+        let path = Path { remote: canonical(found.addr), local };
+        Slot { path, length: found.len, datagram_size: found.stride }
     }
 }

@@ -6,6 +6,8 @@ use std::time::Instant;
 
 use mio::{Events, Poll, Registry, Token};
 
+const EVENTS_A_WAIT: usize = 1024;
+
 /// A `Poll` with its waker.
 pub struct Reactor {
     pub poll: Poll,
@@ -17,12 +19,14 @@ pub struct Reactor {
 impl Reactor {
     pub fn new() -> io::Result<Self> {
         let poll = Poll::new()?;
-        Ok(Self { waker: Waker::new(poll.registry())?, poll, ready: Events::with_capacity(1024) })
+        let waker = Waker::new(poll.registry())?;
+        Ok(Self { poll, ready: Events::with_capacity(EVENTS_A_WAIT), waker })
     }
 
     /// Blocks until there is something to do, or until `deadline`, and returns the time.
     pub fn wait(&mut self, deadline: Option<Instant>) -> io::Result<Instant> {
-        match self.poll.poll(&mut self.ready, deadline.map(|at| at.saturating_duration_since(Instant::now()))) {
+        let timeout = deadline.map(|at| at.saturating_duration_since(Instant::now()));
+        match self.poll.poll(&mut self.ready, timeout) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => self.ready.clear(),
             result => result?,
         }
@@ -38,7 +42,8 @@ impl Waker {
     pub(crate) const TOKEN: Token = Token(usize::MAX);
 
     pub(crate) fn new(registry: &Registry) -> io::Result<Self> {
-        Ok(Self(Some(mio::Waker::new(registry, Self::TOKEN)?.into())))
+        let waker = mio::Waker::new(registry, Self::TOKEN)?;
+        Ok(Self(Some(Arc::new(waker))))
     }
 
     /// The loop's wait returns at once. If it is not waiting now, its next wait does.

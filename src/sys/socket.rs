@@ -16,6 +16,9 @@ pub const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 /// Datagrams that do not fit the receive buffer are dropped without a word. The system may grant less than this.
 const UDP_RECEIVE_BUFFER: usize = 4 << 20;
 
+/// Enough to get past the runs of ports that Windows reserves.
+const RETRIES_FOR_ANY_PORT: u32 = 2_000;
+
 /// A non-blocking socket of the right family for `address`.
 pub fn open(address: SocketAddr, kind: Type) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), kind, None)?;
@@ -122,7 +125,7 @@ pub fn has_lost_its_address(error: &io::Error) -> bool {
 /// Windows hands out TCP ports in order, and with Hyper-V or WSL2 forbids UDP whole runs of a hundred or more.
 pub fn on_one_port<T>(address: SocketAddr, mut bind: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let is_taken = |error: &io::Error| matches!(error.kind(), ErrorKind::AddrInUse | ErrorKind::PermissionDenied);
-    let mut tries_left = if address.port() == 0 { 2_000 } else { 0 };
+    let mut tries_left = if address.port() == 0 { RETRIES_FOR_ANY_PORT } else { 0 };
     loop {
         match bind() {
             Err(error) if is_taken(&error) && tries_left > 0 => tries_left -= 1,

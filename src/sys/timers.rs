@@ -29,7 +29,9 @@ impl Timers {
 
     /// Takes a slot whose alarm is due.
     pub fn pop_due(&mut self, now: Instant) -> Option<usize> {
-        while let Some(&Reverse((at, slot))) = self.heap.peek().filter(|Reverse((at, _))| *at <= now) {
+        while let Some(&Reverse((at, slot))) = self.heap.peek()
+            && at <= now
+        {
             self.heap.pop();
             if self.set_for[slot] == Some(at) {
                 self.set_for[slot] = None;
@@ -56,7 +58,8 @@ mod tests {
 
     #[test]
     fn a_slot_rings_once_at_its_earliest_alarm() {
-        let (start, mut timers) = (Instant::now(), Timers::default());
+        let start = Instant::now();
+        let mut timers = Timers::default();
         let at = |seconds| start + Duration::from_secs(seconds);
         for seconds in [5, 2, 9] {
             timers.ring_by(3, at(seconds));

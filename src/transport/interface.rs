@@ -85,12 +85,13 @@ impl Config {
     /// The defaults, but a silent peer is kept for `timeout`. Zero is for ever, for work in a debugger.
     pub fn with_timeout(timeout: Duration) -> Self {
         const FOR_EVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+        const HEARTBEATS_A_TIMEOUT: u32 = 5;
         let usual = Self::default();
         let idle_timeout = if timeout.is_zero() { FOR_EVER } else { timeout.min(FOR_EVER) };
         Self {
             idle_timeout,
             connect_timeout: idle_timeout / 2,
-            heartbeat: usual.heartbeat.min(idle_timeout / 5),
+            heartbeat: usual.heartbeat.min(idle_timeout / HEARTBEATS_A_TIMEOUT),
             ..usual
         }
     }

@@ -14,19 +14,26 @@ const PAUSE: Duration = Duration::from_secs(2);
 #[derive(Debug, Default)]
 pub struct PauseDetector {
     last_turn: Option<Instant>,
-    /// When the latest pause ended, and how long it was.
-    latest: Option<(Instant, Duration)>,
+    latest: Option<Pause>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Pause {
+    ended: Instant,
+    length: Duration,
 }
 
 impl PauseDetector {
     /// Call it as each turn begins, with when that was `due`. Returns the length of the pause, if there was one.
     pub fn turn(&mut self, due: Option<Instant>, now: Instant) -> Option<Duration> {
         let last_turn = self.last_turn.replace(now)?;
-        if now <= due?.max(last_turn) + PAUSE {
+        let expected = due?.max(last_turn);
+        if now <= expected + PAUSE {
             return None;
         }
-        self.latest = Some((now, now - last_turn));
-        Some(now - last_turn)
+        let length = now - last_turn;
+        self.latest = Some(Pause { ended: now, length });
+        Some(length)
     }
 
     /// The true reason for a connection that ends in this turn.
@@ -40,7 +47,7 @@ impl PauseDetector {
                 | Io(ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe)
         );
         match self.latest {
-            Some((ended, length)) if has_hung_up && self.last_turn <= Some(ended + PAUSE) => Paused(length),
+            Some(pause) if has_hung_up && self.last_turn <= Some(pause.ended + PAUSE) => Paused(pause.length),
             _ => reason,
         }
     }

@@ -89,7 +89,8 @@ impl<S: Stream> Connection<S> {
             State::Connecting => self.leave_when_connected = true,
             State::Open => {
                 let stream_length = self.bytes_sent + self.queue.waiting() as u64;
-                self.linger = Some(Linger::new(self.outstanding_bytes(), stream_length, now).into());
+                let linger = Linger::new(self.outstanding_bytes(), stream_length, now);
+                self.linger = Some(Box::new(linger));
                 self.state = State::Closing { shut_down: false };
             }
             _ => {}
@@ -120,7 +121,8 @@ impl<S: Stream> Connection<S> {
                 if self.leave_when_connected {
                     self.close(now);
                 }
-                let client = if std::mem::take(&mut self.is_stranger) { remote } else { local };
+                let client = if self.is_stranger { remote } else { local };
+                self.is_stranger = false;
                 Some(Event::Connected { peer: self.id, client_port: client.port(), remote })
             }
             Err(error) => {
@@ -140,7 +142,8 @@ impl<S: Stream> Connection<S> {
             let unreadable = self.stream.unreadable_bytes();
             let outcome = self.stream.read(buffer);
             if matches!(outcome, Ok(1..)) || self.stream.unreadable_bytes() > unreadable {
-                self.hear(unreadable > 0 || self.deframer.is_mid_frame(), now);
+                let was_mid_frame = unreadable > 0 || self.deframer.is_mid_frame();
+                self.hear(was_mid_frame, now);
             }
             match outcome {
                 Ok(0) => self.end_of_stream(),
@@ -249,19 +252,28 @@ impl<S: Stream> Connection<S> {
     /// Our own loop has stood still, which is no silence of the peer's.
     pub fn excuse(&mut self, pause: Duration, now: Instant) {
         self.last_heard = now.min(self.last_heard + pause);
-        self.linger.iter_mut().for_each(|linger| linger.last_progress = now);
+        if let Some(linger) = &mut self.linger {
+            linger.last_progress = now;
+        }
     }
 
-    /// Gives up on a silent peer or queues a heartbeat, if it is time. Returns when to call again.
-    pub fn run_timers(&mut self, config: &Config, pool: &mut BufferPool, now: Instant) -> Instant {
+    /// Sees how far our bytes have got, which is what a closing connection and a slow link are judged by.
+    fn note_progress(&mut self, now: Instant) {
         if let Some(mut linger) = self.linger.take() {
             linger.update(self.outstanding_bytes(), self.last_heard, now);
             self.linger = Some(linger);
         }
-        if let Some(unacked @ 1..) = self.stream.unacked_bytes() {
+        let unacked = self.stream.unacked_bytes().unwrap_or(0);
+        if unacked > 0 {
             let acked = self.bytes_sent.saturating_sub(unacked as u64);
-            self.slow_link.get_or_insert_default().look_at(Written { at: now, taken: self.bytes_sent, acked });
+            let written = Written { at: now, taken: self.bytes_sent, acked };
+            self.slow_link.get_or_insert_default().look_at(written);
         }
+    }
+
+    /// Gives up on a silent peer or queues a heartbeat, if it is time. Returns when to call again.
+    pub fn run_timers(&mut self, config: &Config, pool: &mut BufferPool, now: Instant) -> Instant {
+        self.note_progress(now);
         let (give_up_at, reason) = self.gives_up(config);
         match self.state {
             State::Ended(_) => {}

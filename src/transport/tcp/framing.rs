@@ -135,7 +135,9 @@ mod tests {
     use proptest::prelude::*;
 
     fn deframe<'a>(reads: impl Iterator<Item = &'a [u8]>) -> (Vec<Vec<u8>>, Result<bool, DisconnectReason>) {
-        let (mut deframer, mut pool, mut frames) = (Deframer::default(), BufferPool::default(), vec![]);
+        let mut deframer = Deframer::default();
+        let mut pool = BufferPool::default();
+        let mut frames = vec![];
         for read in reads {
             if let Err(reason) = deframer.feed(read, &mut pool, |frame| frames.push(frame.to_vec())) {
                 return (frames, Err(reason));
@@ -150,7 +152,9 @@ mod tests {
         #[test]
         fn messages_survive_any_size_of_read(messages in vec(vec(any::<u8>(), 0..40), 0..20), read in 1..100usize) {
             let mut stream = vec![];
-            messages.iter().for_each(|message| append_frame(&mut stream, message));
+            for message in &messages {
+                append_frame(&mut stream, message);
+            }
             prop_assert_eq!(deframe(stream.chunks(read)), (messages, Ok(false)));
         }
 

@@ -2,10 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+/// A link of 1 kbit a second.
+const SLOWEST_MILLIS_A_BYTE: u64 = 8;
+const LONGEST_ALLOWANCE: Duration = Duration::from_secs(600);
+
 /// The longest that a relay on the way, which acknowledges everything at once, is given to pass `bytes` on.
-/// It is their time on a link of 1 kbit a second, up to ten minutes.
 pub fn relay_allowance(bytes: u64) -> Duration {
-    Duration::from_millis(8 * bytes).min(Duration::from_secs(600))
+    Duration::from_millis(SLOWEST_MILLIS_A_BYTE * bytes).min(LONGEST_ALLOWANCE)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -95,7 +95,8 @@ impl TransportTcp {
             return Err(io::Error::new(ErrorKind::InvalidInput, "a transport needs at least two tokens"));
         }
         timer_resolution::ask_for_milliseconds();
-        Ok(Self::over(MioStreams { registry: registry.try_clone()?, tokens, nodelay: true, listener: None }, config))
+        let streams = MioStreams { registry: registry.try_clone()?, tokens, nodelay: true, listener: None };
+        Ok(Self::over(streams, config))
     }
 
     /// Leaves Nagle's algorithm on, which holds a small write back until the last one is acknowledged.
@@ -128,7 +129,8 @@ impl<S: Streams> TransportTcp<S> {
     #[cfg(feature = "secure")]
     pub fn with_code(self, code: &super::Code) -> TransportTcp<SecureStreams<S>> {
         assert!(self.connections.is_empty(), "a transport takes its code before it has peers");
-        TransportTcp::over(SecureStreams { streams: self.streams, key: super::secure::Key::new(code) }, self.config)
+        let streams = SecureStreams { streams: self.streams, key: super::secure::Key::new(code) };
+        TransportTcp::over(streams, self.config)
     }
 
     fn add(&mut self, stream: S::Stream, state: State, now: Instant) -> PeerId {
@@ -162,6 +164,30 @@ impl<S: Streams> TransportTcp<S> {
         };
     }
 
+    /// Remembers what the poll found ready.
+    fn note_readiness(&mut self, events: &Events, now: Instant) {
+        self.streams.ready(events, &mut |ready| match ready {
+            Ready::Listener => self.accept_at = Some(now),
+            Ready::Stream { slot, readable, writable } => {
+                let Some(connection) = self.connections.get_mut(slot) else { return };
+                connection.readable |= readable;
+                connection.writable |= writable;
+                self.to_receive.push(slot);
+            }
+        });
+    }
+
+    /// Gives each connection with work one go. One that stops early for fairness is listed again, for the next turn.
+    fn serve_all(&mut self, now: Instant, on_event: &mut dyn FnMut(Event)) {
+        self.to_receive.sort_unstable();
+        self.to_receive.dedup();
+        let waiting = self.to_receive.len();
+        for index in 0..waiting {
+            self.serve(self.to_receive[index], now, on_event);
+        }
+        self.to_receive.drain(..waiting);
+    }
+
     /// Does whatever one connection has to report.
     fn serve(&mut self, slot: usize, now: Instant, on_event: &mut dyn FnMut(Event)) {
         let Some(connection) = self.connections.get_mut(slot) else { return };
@@ -186,6 +212,17 @@ impl<S: Streams> TransportTcp<S> {
             self.to_receive.push(slot);
         }
         if connection.queue.waiting() > 0 || connection.state != State::Open {
+            self.to_flush.push(slot);
+        }
+    }
+
+    fn run_timers(&mut self, now: Instant) {
+        while let Some(slot) = self.timers.pop_due(now) {
+            let Some(connection) = self.connections.get_mut(slot) else { continue };
+            let next = connection.run_timers(&self.config, &mut self.pool, now);
+            if !matches!(connection.state, State::Ended(_)) {
+                self.timers.ring_by(slot, next);
+            }
             self.to_flush.push(slot);
         }
     }
@@ -215,9 +252,10 @@ impl<S: Streams> Transport for TransportTcp<S> {
     #[inline]
     fn send(&mut self, peer: PeerId, _: Delivery, message: &[u8]) -> Result<(), SendError> {
         check_length(message)?;
-        let connection = (self.connections.get_mut(peer.slot()))
-            .filter(|found| found.id == peer && found.takes_messages())
-            .ok_or(SendError::NotConnected)?;
+        let connection = match self.connections.get_mut(peer.slot()) {
+            Some(found) if found.id == peer && found.takes_messages() => found,
+            _ => return Err(SendError::NotConnected),
+        };
         if connection.queue.waiting() == 0 {
             self.to_flush.push(peer.slot());
         }
@@ -236,38 +274,17 @@ impl<S: Streams> Transport for TransportTcp<S> {
     fn receive(&mut self, ready: &Events, now: Instant, on_event: &mut dyn FnMut(Event)) {
         self.now = Some(now);
         if let Some(pause) = self.pauses.turn(self.timers.next_deadline(), now) {
-            self.connections.iter_mut().for_each(|(_, connection)| connection.excuse(pause, now));
-        }
-        self.streams.ready(ready, &mut |ready| match ready {
-            Ready::Listener => self.accept_at = Some(now),
-            Ready::Stream { slot, readable, writable } => {
-                let Some(connection) = self.connections.get_mut(slot) else { return };
-                connection.readable |= readable;
-                connection.writable |= writable;
-                self.to_receive.push(slot);
+            for (_, connection) in &mut self.connections {
+                connection.excuse(pause, now);
             }
-        });
+        }
+        self.note_readiness(ready, now);
         if self.accept_at.is_some_and(|at| at <= now) {
             self.accept(now, on_event);
         }
-        self.to_receive.sort_unstable();
-        self.to_receive.dedup();
-        // A connection that stops early for fairness joins the back of the list, for the next turn.
-        let waiting = self.to_receive.len();
-        for index in 0..waiting {
-            self.serve(self.to_receive[index], now, on_event);
-        }
-        self.to_receive.drain(..waiting);
-
+        self.serve_all(now, on_event);
         // Timers come after reading, so that our own late turn is not taken for the peer's silence.
-        while let Some(slot) = self.timers.pop_due(now) {
-            let Some(connection) = self.connections.get_mut(slot) else { continue };
-            let next = connection.run_timers(&self.config, &mut self.pool, now);
-            if !matches!(connection.state, State::Ended(_)) {
-                self.timers.ring_by(slot, next);
-            }
-            self.to_flush.push(slot);
-        }
+        self.run_timers(now);
     }
 
     fn flush(&mut self, now: Instant) {
@@ -283,7 +300,8 @@ impl<S: Streams> Transport for TransportTcp<S> {
 
     fn next_deadline(&self) -> Option<Instant> {
         let has_work = !self.to_receive.is_empty() || !self.to_flush.is_empty();
-        earliest([self.now.filter(|_| has_work), self.accept_at, self.timers.next_deadline()])
+        let at_once = if has_work { self.now } else { None };
+        earliest([at_once, self.accept_at, self.timers.next_deadline()])
     }
 
     fn peers(&self) -> Vec<PeerId> {

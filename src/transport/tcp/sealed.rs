@@ -15,6 +15,8 @@ use crate::transport::secure::{Cipher, TAG};
 const MAX_RECORD: usize = 16 << 10;
 /// None of a record can be read until all of it has come. So ours are about one packet long, and wait for no more.
 const USUAL_RECORD: usize = 1400;
+/// The most that one `write` seals.
+const MAX_WRITE: usize = 4 * MAX_RECORD;
 
 /// A stream with the bytes that wait at each side of it.
 pub struct Buffered<S> {
@@ -62,7 +64,8 @@ impl Records {
     }
 
     pub fn seal(&mut self, plain: &[u8], out: &mut Vec<u8>) {
-        out.extend(((plain.len() + TAG) as u16).to_be_bytes());
+        let length = (plain.len() + TAG) as u16;
+        out.extend(length.to_be_bytes());
         self.cipher.seal(self.sent, plain, out);
         self.sent += 1;
     }
@@ -71,8 +74,11 @@ impl Records {
     pub fn open(&mut self, bytes: &mut &[u8], plain: &mut [u8]) -> io::Result<Option<usize>> {
         let tampered = || io::Error::other(DisconnectReason::Tampered);
         let Some((&length, rest)) = bytes.split_first_chunk() else { return Ok(None) };
-        let length = Some(usize::from(u16::from_be_bytes(length))).filter(|&length| length <= MAX_RECORD + TAG);
-        let Some((sealed, rest)) = rest.split_at_checked(length.ok_or_else(tampered)?) else { return Ok(None) };
+        let length = usize::from(u16::from_be_bytes(length));
+        if length > MAX_RECORD + TAG {
+            return Err(tampered());
+        }
+        let Some((sealed, rest)) = rest.split_at_checked(length) else { return Ok(None) };
         let opened = self.cipher.open(self.received, sealed, plain).ok_or_else(tampered)?;
         self.received += 1;
         *bytes = rest;
@@ -81,8 +87,10 @@ impl Records {
 
     pub fn write(&mut self, to: &mut Buffered<impl Read + Write>, bytes: &[u8]) -> io::Result<usize> {
         if self.taken == 0 {
-            self.taken = bytes.len().min(4 * MAX_RECORD);
-            bytes[..self.taken].chunks(USUAL_RECORD).for_each(|plain| self.seal(plain, &mut to.outgoing));
+            self.taken = bytes.len().min(MAX_WRITE);
+            for plain in bytes[..self.taken].chunks(USUAL_RECORD) {
+                self.seal(plain, &mut to.outgoing);
+            }
         }
         to.drain()?;
         Ok(std::mem::take(&mut self.taken))
@@ -94,7 +102,8 @@ impl Records {
             return Err(ErrorKind::InvalidInput.into());
         }
         loop {
-            let (mut rest, mut count) = (&from.incoming[..], 0);
+            let mut rest = &from.incoming[..];
+            let mut count = 0;
             while !self.has_heard_goodbye && buffer.len() - count >= MAX_RECORD {
                 match self.open(&mut rest, &mut buffer[count..]) {
                     Ok(Some(0)) => self.has_heard_goodbye = true,

@@ -21,6 +21,9 @@ use crate::transport::{DisconnectReason, Stats};
 const CONTEXT: &[u8] = b"socketlab tcp";
 const HEADING: &[u8] = b"\0\0\0\x34SLBN";
 const WRONG_CODE: &[u8] = b"NOPE";
+const HANDSHAKE_READ: usize = 1024;
+/// What a refused client sends is read only to be thrown away, and a flood of it gets no further turn.
+const MAX_AFTER_REFUSAL: usize = 1 << 16;
 
 /// Streams that are sealed under a code. See [`super::TransportTcp::with_code`].
 pub struct SecureStreams<S> {
@@ -45,6 +48,13 @@ enum Phase {
     Open(Records),
 }
 
+/// What the first bytes of a stream have turned out to be.
+enum Opening {
+    Unfinished,
+    Handshake(HandshakeMessage),
+    SomethingElse,
+}
+
 impl<S: Streams> Streams for SecureStreams<S> {
     type Stream = SecureStream<S::Stream>;
 
@@ -58,16 +68,15 @@ impl<S: Streams> Streams for SecureStreams<S> {
 
     fn accept(&mut self, slot: usize) -> io::Result<(Self::Stream, SocketAddr)> {
         let (stream, remote) = self.streams.accept(slot)?;
-        Ok((SecureStream::new(stream, Phase::AwaitsOffer(self.key.clone()), Vec::new()), remote))
+        let phase = Phase::AwaitsOffer(self.key.clone());
+        Ok((SecureStream::new(stream, phase, Vec::new()), remote))
     }
 
     fn connect(&mut self, slot: usize, server: SocketAddr) -> io::Result<Self::Stream> {
         let (initiator, offer) = self.key.offer(CONTEXT);
-        Ok(SecureStream::new(
-            self.streams.connect(slot, server)?,
-            Phase::Offered(initiator),
-            [HEADING, &offer].concat(),
-        ))
+        let stream = self.streams.connect(slot, server)?;
+        let outgoing = [HEADING, &offer].concat();
+        Ok(SecureStream::new(stream, Phase::Offered(initiator), outgoing))
     }
 
     fn close(&mut self, mut stream: Self::Stream) {
@@ -82,7 +91,8 @@ impl<S: Streams> Streams for SecureStreams<S> {
         // A handshake moves on when bytes come, and a goodbye that is held up goes out during a read.
         self.streams.ready(events, &mut |ready| match ready {
             Ready::Stream { slot, readable, writable } => {
-                found(Ready::Stream { slot, readable: readable || writable, writable: readable || writable });
+                let either = readable || writable;
+                found(Ready::Stream { slot, readable: either, writable: either });
             }
             Ready::Listener => found(ready),
         });
@@ -106,46 +116,51 @@ impl<S: Stream> SecureStream<S> {
             self.send_what_waits()?;
             match self.phase {
                 Phase::Open(_) => return Ok(()),
-                // It is read only to be thrown away, and a flood of it gets no further turn.
-                Phase::Refusing if self.io.incoming.len() > 1 << 16 => return Err(ErrorKind::InvalidData.into()),
-                _ => self.io.fill(&mut [0; 1024])?,
+                Phase::Refusing if self.io.incoming.len() > MAX_AFTER_REFUSAL => {
+                    return Err(ErrorKind::InvalidData.into());
+                }
+                _ => self.io.fill(&mut [0; HANDSHAKE_READ])?,
             }
         }
     }
 
-    fn take_message(&mut self) -> Result<Option<HandshakeMessage>, ()> {
+    fn take_opening(&mut self) -> Opening {
         let incoming = &mut self.io.incoming;
         if incoming.iter().zip(HEADING).any(|(came, wanted)| came != wanted) {
-            return Err(());
+            return Opening::SomethingElse;
         }
-        let message = incoming.get(HEADING.len()..).and_then(<[u8]>::first_chunk).copied();
-        incoming.drain(..message.map_or(0, |message: HandshakeMessage| HEADING.len() + message.len()));
-        Ok(message)
+        let Some(body) = incoming.strip_prefix(HEADING) else { return Opening::Unfinished };
+        let Some(&message) = body.first_chunk() else { return Opening::Unfinished };
+        incoming.drain(..HEADING.len() + size_of::<HandshakeMessage>());
+        Opening::Handshake(message)
     }
 
     fn take_offer(&mut self, key: Key) -> Phase {
-        let refusal = match self.take_message().map(|offer| offer.map(|offer| key.answer(CONTEXT, &offer))) {
-            Ok(None) => return Phase::AwaitsOffer(key),
-            Ok(Some(Some((cipher, answer)))) => {
-                self.io.outgoing = [HEADING, &answer].concat();
-                return Phase::Answered(Records::new(cipher));
-            }
-            Ok(Some(None)) => WRONG_CODE,
-            Err(()) => &CODE_NEEDED,
+        let offer = match self.take_opening() {
+            Opening::Unfinished => return Phase::AwaitsOffer(key),
+            Opening::Handshake(offer) => offer,
+            Opening::SomethingElse => return self.refuse(&CODE_NEEDED),
         };
+        let Some((cipher, answer)) = key.answer(CONTEXT, &offer) else { return self.refuse(WRONG_CODE) };
+        self.io.outgoing = [HEADING, &answer].concat();
+        Phase::Answered(Records::new(cipher))
+    }
+
+    fn refuse(&mut self, refusal: &[u8]) -> Phase {
         self.io.outgoing = refusal.to_vec();
         self.owes_shutdown = true;
         Phase::Refusing
     }
 
     fn take_answer(&mut self, initiator: Initiator) -> io::Result<Phase> {
-        let answer = match self.take_message() {
-            Ok(None) => return Ok(Phase::Offered(initiator)),
-            Ok(Some(answer)) => answer,
-            Err(()) if self.io.incoming[0] == WRONG_CODE[0] => {
-                return Err(io::Error::other(DisconnectReason::WrongCode));
+        let answer = match self.take_opening() {
+            Opening::Unfinished => return Ok(Phase::Offered(initiator)),
+            Opening::Handshake(answer) => answer,
+            Opening::SomethingElse => {
+                let is_refusal = self.io.incoming[0] == WRONG_CODE[0];
+                let reason = if is_refusal { DisconnectReason::WrongCode } else { DisconnectReason::NotSecure };
+                return Err(io::Error::other(reason));
             }
-            Err(()) => return Err(io::Error::other(DisconnectReason::NotSecure)),
         };
         let cipher = initiator.finish(&answer).map_err(|_| io::Error::other(DisconnectReason::Tampered))?;
         let mut records = Records::new(cipher);
@@ -164,7 +179,8 @@ impl<S: Stream> SecureStream<S> {
 
     fn send_what_waits(&mut self) -> io::Result<()> {
         self.io.drain()?;
-        if std::mem::take(&mut self.owes_shutdown) {
+        if self.owes_shutdown {
+            self.owes_shutdown = false;
             self.io.stream.shut_down();
         }
         Ok(())
@@ -198,15 +214,17 @@ impl<S: Stream> Stream for SecureStream<S> {
     fn addresses(&mut self) -> io::Result<Option<(SocketAddr, SocketAddr)>> {
         let Some(addresses) = self.io.stream.addresses()? else { return Ok(None) };
         match self.shake_hands() {
+            Ok(()) => Ok(Some(addresses)),
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Ok(None),
-            outcome => outcome.map(|()| Some(addresses)),
+            Err(error) => Err(error),
         }
     }
 
     fn shut_down(&mut self) {
         if let Phase::Open(records) = &mut self.phase
-            && !std::mem::replace(&mut records.has_said_goodbye, true)
+            && !records.has_said_goodbye
         {
+            records.has_said_goodbye = true;
             records.seal(&[], &mut self.io.outgoing);
             self.owes_shutdown = true;
         }

@@ -50,7 +50,10 @@ impl SlowLink {
 
     /// When a wait that began at `since` is over, if the link is slow.
     pub fn gives_up(&self, since: Instant, usual_timeout: Duration) -> Option<Instant> {
-        let last_sign = self.last_sign.filter(|_| self.signs >= SIGNS_NEEDED && self.has_sign_near(since))?;
+        if self.signs < SIGNS_NEEDED || !self.has_sign_near(since) {
+            return None;
+        }
+        let last_sign = self.last_sign?;
         Some(since.max(last_sign) + usual_timeout * PATIENCE)
     }
 

@@ -109,14 +109,17 @@ impl Streams for MioStreams {
     }
 
     fn accept(&mut self, slot: usize) -> io::Result<(TcpStream, SocketAddr)> {
-        let (stream, remote) = self.listener.as_ref().ok_or(ErrorKind::WouldBlock)?.accept()?;
+        let listener = self.listener.as_ref().ok_or(ErrorKind::WouldBlock)?;
+        let (stream, remote) = listener.accept()?;
         // A failure from here on is this one client's, and the next may fare better.
-        let stream = stream.set_nodelay(self.nodelay).and_then(|()| self.watch(slot, stream));
-        Ok((stream.map_err(|_| ErrorKind::ConnectionAborted)?, socket::canonical(remote)))
+        stream.set_nodelay(self.nodelay).map_err(|_| ErrorKind::ConnectionAborted)?;
+        let stream = self.watch(slot, stream).map_err(|_| ErrorKind::ConnectionAborted)?;
+        Ok((stream, socket::canonical(remote)))
     }
 
     fn connect(&mut self, slot: usize, server: SocketAddr) -> io::Result<TcpStream> {
-        self.watch(slot, socket::tcp_connect(server, self.nodelay)?)
+        let stream = socket::tcp_connect(server, self.nodelay)?;
+        self.watch(slot, stream)
     }
 
     fn close(&mut self, mut stream: TcpStream) {
@@ -139,7 +142,12 @@ impl Streams for MioStreams {
 
 impl Stream for TcpStream {
     fn addresses(&mut self) -> io::Result<Option<(SocketAddr, SocketAddr)>> {
-        socket::is_connected(self)?.then(|| Ok((self.local_addr()?, socket::canonical(self.peer_addr()?)))).transpose()
+        if !socket::is_connected(self)? {
+            return Ok(None);
+        }
+        let local = self.local_addr()?;
+        let remote = socket::canonical(self.peer_addr()?);
+        Ok(Some((local, remote)))
     }
 
     fn shut_down(&mut self) {
