@@ -18,6 +18,11 @@ const ACCOUNTS: u64 = 4_096;
 /// The rates for each kind of answer: 300 a second or so for a household, and 20,000 for all.
 const ANSWER_BYTES_FOR_ONE: u64 = 40_000;
 const ANSWER_BYTES_FOR_ALL: u64 = 2_600_000;
+/// How many households it takes to use up a month's relaying, and a month's answers of one kind.
+const HOUSEHOLDS_TO_USE_UP_RELAY: u64 = 5;
+const HOUSEHOLDS_TO_USE_UP_ANSWERS: u64 = 20;
+/// The start of an IPv6 address that is the same throughout a home.
+const HOME_PREFIX_MASK: u128 = u128::MAX << (128 - 56);
 
 /// What a rendezvous allows. The defaults fit the smallest rented machines, and a class of 30 behind one router.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,10 +54,10 @@ pub struct Household(IpAddr);
 
 impl Household {
     pub fn of(address: SocketAddr) -> Self {
-        Self(match address.ip().to_canonical() {
-            IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 72 << 72).into(),
-            ip => ip,
-        })
+        match address.ip().to_canonical() {
+            IpAddr::V6(ip) => Self(Ipv6Addr::from_bits(ip.to_bits() & HOME_PREFIX_MASK).into()),
+            ip => Self(ip),
+        }
     }
 }
 
@@ -66,17 +71,51 @@ pub enum Traffic {
     Stun,
 }
 
+#[derive(Clone, Copy)]
+struct Allowance {
+    bytes_a_second: u64,
+    bytes_a_month: u64,
+}
+
+impl Allowance {
+    fn of_all(traffic: Traffic, limits: &Limits) -> Self {
+        let percent = limits.bytes_a_month / 100;
+        match traffic {
+            Traffic::Relayed => Self { bytes_a_second: limits.bytes_a_second, bytes_a_month: 80 * percent },
+            Traffic::ToMember => Self { bytes_a_second: ANSWER_BYTES_FOR_ALL, bytes_a_month: 10 * percent },
+            Traffic::Cookie | Traffic::Stun => {
+                Self { bytes_a_second: ANSWER_BYTES_FOR_ALL, bytes_a_month: 5 * percent }
+            }
+        }
+    }
+
+    fn of_a_household(traffic: Traffic, limits: &Limits) -> Self {
+        let month_of_all = Self::of_all(traffic, limits).bytes_a_month;
+        match traffic {
+            Traffic::Relayed => Self {
+                bytes_a_second: limits.bytes_a_second_of_one_address,
+                bytes_a_month: month_of_all / HOUSEHOLDS_TO_USE_UP_RELAY,
+            },
+            _ => Self {
+                bytes_a_second: ANSWER_BYTES_FOR_ONE,
+                bytes_a_month: month_of_all / HOUSEHOLDS_TO_USE_UP_ANSWERS,
+            },
+        }
+    }
+}
+
 struct Account {
     second: TokenBucket,
     month: TokenBucket,
 }
 
 impl Account {
-    fn new(bytes_a_second: u64, bytes_a_month: u64, now: Instant) -> Self {
+    fn new(allowance: Allowance, now: Instant) -> Self {
+        let rate = allowance.bytes_a_second as f64;
         // Half is there at once, and half comes in over the month. So no month, wherever it starts, has more.
-        let half = bytes_a_month as f64 / 2.0;
+        let half = allowance.bytes_a_month as f64 / 2.0;
         Self {
-            second: TokenBucket::fractional(bytes_a_second as f64, bytes_a_second as f64, now),
+            second: TokenBucket::fractional(rate, rate, now),
             month: TokenBucket::fractional(half, half / MONTH_SECONDS, now),
         }
     }
@@ -108,20 +147,11 @@ impl Budget {
 
     /// Pays for one datagram that `cause` has set off, unless its household or the whole is over a limit.
     pub fn spend(&mut self, traffic: Traffic, cause: SocketAddr, length: usize, now: Instant) -> Result<(), Refusal> {
-        let Limits { bytes_a_month, bytes_a_second, bytes_a_second_of_one_address, .. } = self.limits;
-        let percent = bytes_a_month / 100;
-        let (rate, month) = match traffic {
-            Traffic::Relayed => (bytes_a_second, 80 * percent),
-            Traffic::ToMember => (ANSWER_BYTES_FOR_ALL, 10 * percent),
-            Traffic::Cookie | Traffic::Stun => (ANSWER_BYTES_FOR_ALL, 5 * percent),
-        };
-        let (own_rate, own_month) = match traffic {
-            Traffic::Relayed => (bytes_a_second_of_one_address, month / 5),
-            _ => (ANSWER_BYTES_FOR_ONE, month / 20),
-        };
         let number = self.key.hash_one(Household::of(cause)) % ACCOUNTS;
-        let own = self.of_households.entry((traffic, number)).or_insert_with(|| Account::new(own_rate, own_month, now));
-        let all = self.of_all.entry(traffic).or_insert_with(|| Account::new(rate, month, now));
+        let open_own = || Account::new(Allowance::of_a_household(traffic, &self.limits), now);
+        let own = self.of_households.entry((traffic, number)).or_insert_with(open_own);
+        let open_all = || Account::new(Allowance::of_all(traffic, &self.limits), now);
+        let all = self.of_all.entry(traffic).or_insert_with(open_all);
         own.check(now)?;
         all.check(now)?;
         own.charge(PACKET_COST + length);

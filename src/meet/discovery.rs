@@ -48,13 +48,21 @@ pub struct Advert {
 impl Advert {
     /// The answer to a datagram, if that is a question and at least as long.
     pub fn answer(&self, datagram: &[u8]) -> Option<Vec<u8>> {
-        let answer = [ANSWER, &serde_json::to_vec(self).ok()?].concat();
-        (datagram.starts_with(QUESTION) && answer.len() <= datagram.len()).then_some(answer)
+        if !datagram.starts_with(QUESTION) {
+            return None;
+        }
+        let json = serde_json::to_vec(self).ok()?;
+        let answer = [ANSWER, &json].concat();
+        (answer.len() <= datagram.len()).then_some(answer)
     }
 
     /// Reads an answer.
     pub fn parse(datagram: &[u8]) -> Option<Self> {
-        serde_json::from_slice(datagram.strip_prefix(ANSWER).filter(|_| datagram.len() <= QUESTION_BYTES)?).ok()
+        if datagram.len() > QUESTION_BYTES {
+            return None;
+        }
+        let json = datagram.strip_prefix(ANSWER)?;
+        serde_json::from_slice(json).ok()
     }
 }
 
@@ -79,7 +87,9 @@ pub fn search(broadcasts: &[Ipv4Addr], time: Duration) -> io::Result<Vec<(Socket
     let mut reactor = Reactor::new()?;
     let mut sockets = vec![open(0)?];
     // Another program may have that port to itself.
-    sockets.extend(open(PORT).ok());
+    if let Ok(shared) = open(PORT) {
+        sockets.push(shared);
+    }
     for socket in &mut sockets {
         reactor.poll.registry().register(socket, Token(0), Interest::READABLE)?;
     }
@@ -88,11 +98,13 @@ pub fn search(broadcasts: &[Ipv4Addr], time: Duration) -> io::Result<Vec<(Socket
         ask(&sockets, broadcasts)?;
         let end = Instant::now() + time / ROUNDS;
         while reactor.wait(Some(end))? < end {
-            sockets.iter().for_each(|socket| read_answers(socket, &mut found, end));
+            for socket in &sockets {
+                read_answers(socket, &mut found, end);
+            }
         }
     }
     let mut servers = Vec::from_iter(found.into_values());
-    servers.sort_by(|a, b| (&a.1.game, a.0).cmp(&(&b.1.game, b.0)));
+    servers.sort_by_cached_key(|(address, advert)| (advert.game.clone(), *address));
     Ok(servers)
 }
 
@@ -121,11 +133,15 @@ fn read_answers(socket: &UdpSocket, found: &mut Found, end: Instant) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
             Err(_) => continue,
         };
-        let Some(advert) = Advert::parse(&buffer[..length]).filter(|_| found.len() < MAX_FOUND) else { continue };
+        if found.len() >= MAX_FOUND {
+            continue;
+        }
+        let Some(advert) = Advert::parse(&buffer[..length]) else { continue };
         // The address is the one that the answer came from. One that others can use too is the better to show.
         let key = (advert.id, advert.port);
         if !from.ip().is_loopback() || !found.contains_key(&key) {
-            found.insert(key, (SocketAddr::new(from.ip(), advert.port), advert));
+            let address = SocketAddr::new(from.ip(), advert.port);
+            found.insert(key, (address, advert));
         }
     }
 }

@@ -52,10 +52,11 @@ pub enum Sender {
 impl Meeting {
     pub fn new(via: &Via, is_host: bool, private: SocketAddr, now: Instant) -> Self {
         let role = if is_host { Role::Host(Owner(random())) } else { Role::Guest(GuestId::random(private.port())) };
+        let room = RoomId(via.code.derive("room"));
         Self {
             via: via.clone(),
             role,
-            registration: Registration::new(via.addresses(), RoomId(via.code.derive("room")), role, now),
+            registration: Registration::new(via.addresses(), room, role, now),
             sealer: NoteSealer::new(&via.code, is_host),
             private,
             own: None,
@@ -77,17 +78,25 @@ impl Meeting {
     pub fn receive<'a>(&mut self, from: Path, datagram: &'a [u8], now: Instant) -> Option<(Sender, &'a [u8])> {
         if from.remote == self.registration.address() {
             // This machine may have moved to another network since we began.
-            self.private.set_ip(from.local.unwrap_or(self.private.ip()));
+            if let Some(local) = from.local {
+                self.private.set_ip(local);
+            }
             return self.receive_from_rendezvous(datagram, now);
         }
         if is_note(datagram) {
             self.receive_probe(from, datagram, now);
             return None;
         }
+        Some((self.sender_at(from.remote), datagram))
+    }
+
+    fn sender_at(&self, address: SocketAddr) -> Sender {
         // An address may have passed from a guest who has gone to a new one.
-        let claimants = self.peers.iter().filter(|(_, peer)| peer.puncher.candidates.sources.contains(&from.remote));
-        let guest = claimants.max_by_key(|(_, peer)| peer.last_heard).map(|(&guest, _)| guest);
-        Some((guest.map_or(Sender::Other, Sender::Peer), datagram))
+        let claimants = self.peers.iter().filter(|(_, peer)| peer.puncher.candidates.sources.contains(&address));
+        match claimants.max_by_key(|(_, peer)| peer.last_heard) {
+            Some((&guest, _)) => Sender::Peer(guest),
+            None => Sender::Other,
+        }
     }
 
     fn receive_from_rendezvous<'a>(&mut self, datagram: &'a [u8], now: Instant) -> Option<(Sender, &'a [u8])> {
@@ -98,8 +107,10 @@ impl Meeting {
                 if !is_note(inner) {
                     return Some((Sender::Peer(guest), inner));
                 }
-                let (_, note) = self.sealer.open(inner).filter(|&(about, _)| about == guest)?;
-                self.peer(guest, now)?.on_relayed_note(note, now);
+                let (about, note) = self.sealer.open(inner)?;
+                if about == guest {
+                    self.peer(guest, now)?.on_relayed_note(note, now);
+                }
             }
             _ if stun::is_stun(datagram) => self.registration.on_stun(datagram),
             _ => {}
@@ -119,7 +130,8 @@ impl Meeting {
                     Provenance::Old => {}
                     Provenance::Fresh | Provenance::FreshFromNewAddress => peer.last_heard = now,
                 }
-                self.outgoing.push((from, self.sealer.seal(guest, Note::ProbeAck(stamp), size)));
+                let ack = self.sealer.seal(guest, Note::ProbeAck(stamp), size);
+                self.outgoing.push((from, ack));
             }
             Note::ProbeAck(stamp) => peer.puncher.on_ack(from.remote, stamp, size, clock, now),
             Note::Addresses { .. } => {}
@@ -129,8 +141,11 @@ impl Meeting {
     /// Makes it, if that may be.
     fn peer(&mut self, guest: GuestId, now: Instant) -> Option<&mut Peer> {
         let has_room = self.peers.len() < MAX_PEERS || self.peers.contains_key(&guest);
-        let may_be = has_room && self.guest().is_none_or(|own| own == guest);
-        may_be.then(|| self.peers.entry(guest).or_insert_with(|| Peer::new(now)))
+        let is_another_guest = self.guest().is_some_and(|own| own != guest);
+        if !has_room || is_another_guest {
+            return None;
+        }
+        Some(self.peers.entry(guest).or_insert_with(|| Peer::new(now)))
     }
 
     /// Queues a datagram of the game's, by the best way that there is now.
@@ -138,20 +153,26 @@ impl Meeting {
         if let Some(peer) = self.peers.get_mut(&guest) {
             peer.puncher.size_check.on_game_datagram(datagram.len());
         }
-        self.outgoing.push(match self.peers.get(&guest).and_then(Peer::direct_address) {
-            Some(address) => (address.into(), datagram.to_vec()),
-            None => (self.registration.address().into(), Datagram::Relayed(guest, datagram).to_bytes()),
-        });
+        match self.peers.get(&guest).and_then(Peer::direct_address) {
+            Some(address) => self.outgoing.push((address.into(), datagram.to_vec())),
+            None => self.send_to_rendezvous(Datagram::Relayed(guest, datagram).to_bytes()),
+        }
+    }
+
+    fn send_to_rendezvous(&mut self, datagram: Vec<u8>) {
+        self.outgoing.push((self.registration.address().into(), datagram));
     }
 
     /// Does what is due.
     pub fn poll(&mut self, now: Instant) {
         for question in self.registration.poll(now) {
-            self.outgoing.push((self.registration.address().into(), question));
+            self.send_to_rendezvous(question);
         }
         self.notice_own_address(now);
         match self.guest() {
-            Some(own) if self.registration.was_accepted => drop(self.peer(own, now)),
+            Some(own) if self.registration.was_accepted => {
+                self.peer(own, now);
+            }
             Some(_) => {}
             None => self.peers.retain(|_, peer| now < peer.last_heard + GUEST_LASTS),
         }
@@ -162,13 +183,16 @@ impl Meeting {
     }
 
     fn notice_own_address(&mut self, now: Instant) {
-        let (Some(public), private) = (self.registration.public, self.private) else { return };
+        let Some(public) = self.registration.public else { return };
+        let private = self.private;
         if self.own.is_some_and(|own| own.public == public && own.private == private) {
             return;
         }
         let edition = self.own.map_or(1, |own| own.edition.saturating_add(1));
         self.own = Some(OwnAddresses { public, private, edition });
-        self.peers.values_mut().for_each(|peer| peer.puncher.try_again(now));
+        for peer in self.peers.values_mut() {
+            peer.puncher.try_again(now);
+        }
         log::info!(target: self.who(), public:%, private:%; "address");
         self.via.tell(format!("from outside, this machine is {public}"));
     }
@@ -179,7 +203,8 @@ impl Meeting {
             for probe in peer.puncher.poll(clock, now) {
                 let has_answered = peer.puncher.last_way == Some(probe.to);
                 if has_answered || self.probes.spend(1, now) {
-                    self.outgoing.push((probe.to.into(), self.sealer.seal(guest, Note::Probe(clock), probe.size)));
+                    let sealed = self.sealer.seal(guest, Note::Probe(clock), probe.size);
+                    self.outgoing.push((probe.to.into(), sealed));
                 }
             }
         }
@@ -191,7 +216,8 @@ impl Meeting {
         for (&guest, peer) in self.peers.iter_mut().filter(|(_, peer)| is_met(role, peer)) {
             if let Some(note) = peer.tell(own, now) {
                 let sealed = self.sealer.seal(guest, note, Size::Small);
-                self.outgoing.push((self.registration.address().into(), Datagram::Relayed(guest, &sealed).to_bytes()));
+                let relayed = Datagram::Relayed(guest, &sealed).to_bytes();
+                self.outgoing.push((self.registration.address().into(), relayed));
             }
         }
     }
@@ -219,7 +245,8 @@ impl Meeting {
                 _ => peer.puncher.path(),
             };
             let way_before = peer.direct_address();
-            if peer.path.replace(path) != Some(path) {
+            if peer.path != Some(path) {
+                peer.path = Some(path);
                 self.via.set_path(path, who, guest.port());
             }
             if peer.direct_address() != way_before {
@@ -229,9 +256,12 @@ impl Meeting {
     }
 
     pub fn deadline(&self, now: Instant) -> Option<Instant> {
-        let peers = self.peers.values().filter(|peer| is_met(self.role, peer));
-        let due = peers.flat_map(|peer| [peer.puncher.deadline(now), self.own.and_then(|own| peer.next_tell(own))]);
-        earliest(due.chain([Some(self.registration.next_ask)]))
+        let mut deadline = Some(self.registration.next_ask);
+        for peer in self.peers.values().filter(|peer| is_met(self.role, peer)) {
+            let next_tell = self.own.and_then(|own| peer.next_tell(own));
+            deadline = earliest([deadline, peer.puncher.deadline(now), next_tell]);
+        }
+        deadline
     }
 
     /// Why a guest's connection would get no answer, if the rendezvous is to blame.
@@ -247,7 +277,7 @@ impl Meeting {
     }
 
     pub fn leave(&mut self) {
-        self.outgoing.push((self.registration.address().into(), self.registration.goodbye()));
+        self.send_to_rendezvous(self.registration.goodbye());
     }
 
     fn clock(&self, now: Instant) -> Stamp {

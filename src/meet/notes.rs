@@ -19,6 +19,7 @@ use crate::transport::Code;
 use crate::transport::secure::{TAG, random};
 use crate::transport::udp::MAX_DATAGRAM;
 
+const KIND: usize = 1;
 const NONCE: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +49,14 @@ impl Size {
     }
 }
 
+/// What is under the seal.
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    guest: GuestId,
+    is_from_host: bool,
+    note: Note,
+}
+
 pub struct NoteSealer {
     cipher: Aes256Gcm,
     is_host: bool,
@@ -64,9 +73,10 @@ impl NoteSealer {
 
     /// Every end of a room has this one key, and no count to share. So each nonce is random.
     pub fn seal(&self, guest: GuestId, note: Note, size: Size) -> Vec<u8> {
-        let mut plain = postcard::to_stdvec(&(guest, self.is_host, note)).expect("it is plain data");
+        let contents = Contents { guest, is_from_host: self.is_host, note };
+        let mut plain = postcard::to_stdvec(&contents).expect("it is plain data");
         if size == Size::Full {
-            plain.resize(MAX_DATAGRAM - 1 - NONCE - TAG, 0);
+            plain.resize(MAX_DATAGRAM - KIND - NONCE - TAG, 0);
         }
         let nonce = random::<NONCE>();
         let sealed = self.cipher.encrypt(&nonce.into(), &plain[..]).expect("it is short");
@@ -80,9 +90,9 @@ impl NoteSealer {
 
     /// One of our own that comes back is refused. A probe of the other's private address may well reach ourselves.
     pub fn open(&self, datagram: &[u8]) -> Option<(GuestId, Note)> {
-        let (&nonce, sealed) = datagram.get(1..)?.split_first_chunk::<NONCE>()?;
-        let (guest, is_host, note): (_, bool, _) =
-            postcard::from_bytes(&self.cipher.decrypt(&nonce.into(), sealed).ok()?).ok()?;
-        (is_host != self.is_host).then_some((guest, note))
+        let (&nonce, sealed) = datagram.get(KIND..)?.split_first_chunk::<NONCE>()?;
+        let plain = self.cipher.decrypt(&nonce.into(), sealed).ok()?;
+        let Contents { guest, is_from_host, note } = postcard::from_bytes(&plain).ok()?;
+        (is_from_host != self.is_host).then_some((guest, note))
     }
 }

@@ -64,14 +64,16 @@ impl Peer {
         if wants_reply {
             self.next_tell = now + TELL_EVERY;
         }
-        let is_due = std::mem::take(&mut self.owes_reply) || wants_reply;
+        let is_due = self.owes_reply || wants_reply;
+        self.owes_reply = false;
         let OwnAddresses { public, private, edition } = own;
         is_due.then_some(Note::Addresses { public, private, edition, heard: self.theirs_heard, wants_reply })
     }
 
     /// Notes go on while probes do. Their replies show that the network is there, and so that a lost probe means something.
     pub fn next_tell(&self, own: OwnAddresses) -> Option<Instant> {
-        (self.ours_heard < own.edition || self.puncher.is_probing()).then_some(self.next_tell)
+        let is_behind = self.ours_heard < own.edition;
+        (is_behind || self.puncher.is_probing()).then_some(self.next_tell)
     }
 
     /// `None` while the game goes through the relay.

@@ -106,7 +106,8 @@ impl Puncher {
             return;
         }
         self.state = State::Direct { address: from, last_ack: now };
-        if self.last_way.replace(from) != Some(from) {
+        if self.last_way != Some(from) {
+            self.last_way = Some(from);
             self.size_check = SizeCheck::new(now);
         }
         match size {
@@ -130,7 +131,10 @@ impl Puncher {
         }
         let small = |to| Probe { to, size: Size::Small };
         match self.state {
-            State::Idle => self.owed_probe.take().or(self.last_way).map(small).into_iter().collect(),
+            State::Idle => match self.owed_probe.take().or(self.last_way) {
+                Some(address) => vec![small(address)],
+                None => Vec::new(),
+            },
             State::Probing { .. } => self.candidates.addresses.iter().copied().map(small).collect(),
             State::Direct { address, .. } if self.size_check.take_probe(clock, now) => {
                 vec![small(address), Probe { to: address, size: Size::Full }]
@@ -142,7 +146,8 @@ impl Puncher {
     pub fn deadline(&self, now: Instant) -> Option<Instant> {
         let pause = match self.state {
             State::Idle if self.owed_probe.is_some() => PROBE_EVERY,
-            State::Idle => self.last_way.map(|_| RETRY)?,
+            State::Idle if self.last_way.is_some() => RETRY,
+            State::Idle => return None,
             State::Probing { .. } if self.seems_offline(now) => RETRY,
             State::Probing { .. } => PROBE_EVERY,
             State::Direct { .. } if self.size_check.is_in_doubt() => PROBE_EVERY,

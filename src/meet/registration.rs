@@ -14,6 +14,8 @@ const KEEP_ALIVE: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_millis(200);
 /// After this long with no reply, the rendezvous counts as down.
 const SILENCE: Duration = Duration::from_secs(3);
+/// Once it has been silent for this long, there is no hurry.
+const LONG_SILENCE: Duration = SILENCE.saturating_mul(3);
 /// How long each of a name's addresses gets to take us in, before the next has its turn.
 const TURN: Duration = Duration::from_secs(1);
 
@@ -103,14 +105,16 @@ impl Registration {
             self.owed = Owed { address: true, verdict: true };
             self.asked_at = now;
         }
-        // Once it seems to be down, there is no hurry.
-        self.next_ask = now + if now < self.asked_at + 3 * SILENCE { RETRY } else { TURN };
-        let questions = [
-            self.owed.address.then(|| stun::request(self.transaction)),
-            (self.owed.verdict || now >= self.asked_at + KEEP_ALIVE)
-                .then(|| Datagram::Request(self.request).to_bytes()),
-        ];
-        questions.into_iter().flatten().collect()
+        let pause = if now < self.asked_at + LONG_SILENCE { RETRY } else { TURN };
+        self.next_ask = now + pause;
+        let mut questions = Vec::new();
+        if self.owed.address {
+            questions.push(stun::request(self.transaction));
+        }
+        if self.owed.verdict || now >= self.asked_at + KEEP_ALIVE {
+            questions.push(Datagram::Request(self.request).to_bytes());
+        }
+        questions
     }
 
     pub fn on_stun(&mut self, datagram: &[u8]) {
@@ -129,25 +133,33 @@ impl Registration {
                 self.turn_ends = now + TURN;
             }
             Reply::AskAgainWith(_) => {}
-            Reply::Accepted | Reply::Refused(_) => {
-                self.refusal = if let Reply::Refused(refusal) = reply { Some(refusal) } else { None };
-                self.was_accepted |= reply == Reply::Accepted;
-                self.owed.verdict = false;
-                self.rest_if_answered();
+            Reply::Accepted => {
+                self.was_accepted = true;
+                self.on_verdict(None);
             }
+            Reply::Refused(refusal) => self.on_verdict(Some(refusal)),
         }
+    }
+
+    fn on_verdict(&mut self, refusal: Option<Refusal>) {
+        self.refusal = refusal;
+        self.owed.verdict = false;
+        self.rest_if_answered();
     }
 
     fn rest_if_answered(&mut self) {
         if self.owed == Owed::default() {
             // A guest may have come a moment before its host.
-            self.next_ask = self.asked_at + if self.refusal == Some(Refusal::UnknownRoom) { RETRY } else { KEEP_ALIVE };
+            let rest = if self.refusal == Some(Refusal::UnknownRoom) { RETRY } else { KEEP_ALIVE };
+            self.next_ask = self.asked_at + rest;
         }
     }
 
     pub fn on_sent(&mut self, outcome: io::Result<()>) {
-        let is_offline = |kind: &ErrorKind| matches!(kind, ErrorKind::NetworkUnreachable | ErrorKind::NetworkDown);
-        self.send_error = outcome.err().map(|error| error.kind()).filter(is_offline);
+        self.send_error = match outcome.map_err(|error| error.kind()) {
+            Err(kind @ (ErrorKind::NetworkUnreachable | ErrorKind::NetworkDown)) => Some(kind),
+            _ => None,
+        };
     }
 
     pub fn trouble(&self, now: Instant) -> Option<Trouble> {
@@ -161,6 +173,7 @@ impl Registration {
     }
 
     pub fn goodbye(&self) -> Vec<u8> {
-        Datagram::Request(Request { is_leaving: true, ..self.request }).to_bytes()
+        let request = Request { is_leaving: true, ..self.request };
+        Datagram::Request(request).to_bytes()
     }
 }

@@ -72,7 +72,10 @@ impl Rendezvous {
                 let reply = self.answer(from, request, now)?;
                 self.reply(from, reply, now)
             }
-            _ => self.pay_for(Traffic::Stun, from, stun::answer(datagram, from.remote)?, now),
+            _ => {
+                let answer = stun::answer(datagram, from.remote)?;
+                self.pay_for(Traffic::Stun, from, answer, now)
+            }
         }
     }
 
@@ -83,7 +86,8 @@ impl Rendezvous {
 
     fn answer(&mut self, from: Path, request: Request, now: Instant) -> Option<Reply> {
         let period = (now - self.started).as_secs() / COOKIE_SECONDS;
-        let [current, last] = [period, period.saturating_sub(1)].map(|period| self.cookie(from.remote, period));
+        let current = self.cookie(from.remote, period);
+        let last = self.cookie(from.remote, period.saturating_sub(1));
         if request.cookie != current && request.cookie != last {
             return Some(Reply::AskAgainWith(current));
         }
@@ -95,10 +99,11 @@ impl Rendezvous {
             Role::Host(owner) => self.rooms.open(request.room, owner, from, now),
             Role::Guest(guest) => self.rooms.join(request.room, guest, from, now),
         };
-        if outcome.is_ok() {
-            self.members.insert(from.remote);
+        if let Err(refusal) = outcome {
+            return Some(Reply::Refused(refusal));
         }
-        Some(outcome.map_or_else(Reply::Refused, |()| Reply::Accepted))
+        self.members.insert(from.remote);
+        Some(Reply::Accepted)
     }
 
     fn cookie(&self, address: SocketAddr, period: u64) -> Cookie {
@@ -118,13 +123,17 @@ impl Rendezvous {
                 self.load.relayed_bytes += datagram.len() as u64;
                 Some((to, datagram.to_vec()))
             }
-            Err(refusal) if self.warned.insert(from.remote) => self.reply(from, Reply::Refused(refusal), now),
-            Err(_) => None,
+            Err(refusal) => {
+                let is_news = self.warned.insert(from.remote);
+                if is_news { self.reply(from, Reply::Refused(refusal), now) } else { None }
+            }
         }
     }
 
     fn reply(&mut self, to: Path, reply: Reply, now: Instant) -> Option<(Path, Vec<u8>)> {
-        self.load.refusals += u64::from(matches!(reply, Reply::Refused(_)));
+        if let Reply::Refused(_) = reply {
+            self.load.refusals += 1;
+        }
         let traffic = if let Reply::AskAgainWith(_) = reply { Traffic::Cookie } else { Traffic::ToMember };
         self.pay_for(traffic, to, Datagram::Reply(reply).to_bytes(), now)
     }

@@ -73,7 +73,10 @@ impl Rooms {
             Some(room) if room.host.is_some() && room.owner != owner => return Err(Refusal::RoomTaken),
             // The owner may be at a new address, if its router has forgotten it.
             Some(room) => room.guests,
-            None => self.take_place_for(id, Household::of(from.remote)).map(|()| 0)?,
+            None => {
+                self.take_place_for(id, Household::of(from.remote))?;
+                0
+            }
         };
         self.rooms.insert(id, Room { owner, host: Some(from), last_heard: now, guests });
         Ok(())
@@ -81,12 +84,13 @@ impl Rooms {
 
     fn take_place_for(&mut self, id: RoomId, household: Household) -> Result<(), Refusal> {
         let own = &mut self.places.entry(household).or_default().rooms;
-        let is_full = own.len() >= self.rooms_each || self.rooms.len() >= MAX_ROOMS.max(HOUSEHOLDS * self.rooms_each);
-        if is_full {
+        let most_rooms = MAX_ROOMS.max(HOUSEHOLDS * self.rooms_each);
+        if own.len() >= self.rooms_each || self.rooms.len() >= most_rooms {
             // A class that starts its servers again and again is not kept out by the rooms that it has left.
             let is_deserted = |id: &RoomId| self.rooms[id].host.is_none() && self.rooms[id].guests == 0;
-            let deserted = own.iter().position(is_deserted).ok_or(Refusal::Full)?;
-            self.rooms.remove(&own.remove(deserted));
+            let place = own.iter().position(is_deserted).ok_or(Refusal::Full)?;
+            let deserted = own.remove(place);
+            self.rooms.remove(&deserted);
         }
         own.push(id);
         Ok(())
@@ -142,17 +146,21 @@ impl Rooms {
     /// Where every host and guest is.
     pub fn addresses(&self) -> impl Iterator<Item = SocketAddr> {
         let hosts = self.rooms.values().filter_map(|room| room.host);
-        hosts.chain(self.guests.values().map(|guest| guest.path)).map(|path| path.remote)
+        let guests = self.guests.values().map(|guest| guest.path);
+        hosts.chain(guests).map(|path| path.remote)
     }
 
     /// Forgets those who have fallen silent.
     pub fn sweep(&mut self, now: Instant) {
         let silent = self.guests.iter().filter(|(_, guest)| now >= guest.last_heard + IDLE);
-        for guest in Vec::from_iter(silent.map(|(&id, _)| id)) {
+        let silent: Vec<GuestId> = silent.map(|(&id, _)| id).collect();
+        for guest in silent {
             self.remove_guest(guest);
         }
         self.rooms.retain(|_, room| {
-            room.host.take_if(|_| now >= room.last_heard + IDLE);
+            if now >= room.last_heard + IDLE {
+                room.host = None;
+            }
             now < room.last_heard + REMEMBERED
         });
         self.places.retain(|_, places| {
@@ -163,7 +171,11 @@ impl Rooms {
 
     fn remove_guest(&mut self, id: GuestId) {
         let Some(guest) = self.guests.remove(&id) else { return };
-        self.rooms.entry(guest.room).and_modify(|room| room.guests -= 1);
-        self.places.entry(guest.household).and_modify(|places| places.guests -= 1);
+        if let Some(room) = self.rooms.get_mut(&guest.room) {
+            room.guests -= 1;
+        }
+        if let Some(places) = self.places.get_mut(&guest.household) {
+            places.guests -= 1;
+        }
     }
 }

@@ -10,6 +10,8 @@ use crate::transport::udp::{Batch, Sockets};
 
 /// A flood must not keep the loop from noticing that it is asked to stop.
 const READS_PER_TURN: usize = 256;
+/// The number of its one socket.
+const SOCKET: usize = 0;
 
 /// A [`Rendezvous`] on the system's sockets or a simulator's. Call `turn` when its socket is ready.
 pub struct RendezvousServer<S> {
@@ -23,7 +25,7 @@ impl<S: Sockets> RendezvousServer<S> {
     /// `sockets` is a `MioSockets` with one token, or `Sim::sockets`.
     pub fn listen(mut sockets: S, address: SocketAddr, now: Instant) -> io::Result<Self> {
         Ok(Self {
-            address: sockets.bind(0, address)?,
+            address: sockets.bind(SOCKET, address)?,
             sockets,
             rendezvous: Rendezvous::new(now),
             batch: Batch::default(),
@@ -38,14 +40,14 @@ impl<S: Sockets> RendezvousServer<S> {
     /// Answers what has come. Returns whether there may be more, for which no new event will come.
     pub fn turn(&mut self, now: Instant) -> bool {
         for _ in 0..READS_PER_TURN {
-            match self.sockets.recv_batch(0, &mut self.batch) {
+            match self.sockets.recv_batch(SOCKET, &mut self.batch) {
                 Ok(()) => {}
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
                 Err(_) => continue,
             }
             for (from, datagram) in self.batch.datagrams() {
                 if let Some((to, datagram)) = self.rendezvous.receive(from, datagram, now) {
-                    let _ = self.sockets.send_along(0, &datagram, datagram.len(), to);
+                    let _ = self.sockets.send_along(SOCKET, &datagram, datagram.len(), to);
                 }
             }
         }

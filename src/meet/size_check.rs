@@ -40,7 +40,9 @@ impl SizeCheck {
     }
 
     pub fn on_small_ack(&mut self, stamp: Stamp, now: Instant) {
-        if self.outstanding.take_if(|outstanding| *outstanding < stamp).is_some() {
+        let has_overtaken = self.outstanding.is_some_and(|outstanding| outstanding < stamp);
+        if has_overtaken {
+            self.outstanding = None;
             self.losses = self.losses.saturating_add(1);
             self.rests_until = if self.is_too_narrow() { now + REST } else { now };
         }

@@ -29,13 +29,18 @@ pub struct ViaSockets<S: Sockets> {
 }
 
 fn address_of(guest: GuestId) -> SocketAddr {
-    let ip = u128::from(u64::from_be_bytes(GUEST_PREFIX)) << 64 | u128::from(u64::from_be_bytes(guest.0));
-    SocketAddr::new(Ipv6Addr::from_bits(ip).into(), guest.port())
+    let mut octets = [0; 16];
+    let (prefix, id) = octets.split_at_mut(GUEST_PREFIX.len());
+    prefix.copy_from_slice(&GUEST_PREFIX);
+    id.copy_from_slice(&guest.0);
+    SocketAddr::new(Ipv6Addr::from(octets).into(), guest.port())
 }
 
 pub fn guest_at(address: SocketAddr) -> Option<GuestId> {
     let IpAddr::V6(ip) = address.ip() else { return None };
-    ip.octets().strip_prefix(&GUEST_PREFIX)?.try_into().ok().map(GuestId)
+    let octets = ip.octets();
+    let id = octets.strip_prefix(&GUEST_PREFIX)?;
+    id.try_into().ok().map(GuestId)
 }
 
 impl<S: Sockets> ViaSockets<S> {
@@ -93,8 +98,9 @@ impl<S: Sockets> ViaSockets<S> {
     }
 
     pub fn forget(&mut self, address: SocketAddr) {
-        if let Some(guest) = guest_at(address) {
-            self.meetings.values_mut().for_each(|meeting| meeting.forget(guest));
+        let Some(guest) = guest_at(address) else { return };
+        for meeting in self.meetings.values_mut() {
+            meeting.forget(guest);
         }
     }
 
@@ -118,8 +124,9 @@ fn send_outgoing(sockets: &mut impl Sockets, socket: usize, meeting: &mut Meetin
 
 impl<S: Sockets> Sockets for ViaSockets<S> {
     fn bind(&mut self, socket: usize, address: SocketAddr) -> io::Result<SocketAddr> {
+        let bound = self.open(socket, address, true)?;
         // The host's own player connects to this, so it stays the address that was asked for.
-        Ok(SocketAddr::new(address.ip(), self.open(socket, address, true)?.port()))
+        Ok(SocketAddr::new(address.ip(), bound.port()))
     }
 
     fn connect(&mut self, socket: usize, server: SocketAddr) -> io::Result<SocketAddr> {
@@ -145,7 +152,9 @@ impl<S: Sockets> Sockets for ViaSockets<S> {
         let Some(guest) = meeting.guest().or(guest_at(path.remote)) else {
             return self.sockets.send_along(socket, datagrams, size, path);
         };
-        datagrams.chunks(size).for_each(|datagram| meeting.send(guest, datagram));
+        for datagram in datagrams.chunks(size) {
+            meeting.send(guest, datagram);
+        }
         send_outgoing(&mut self.sockets, socket, meeting);
         Ok(())
     }
@@ -170,6 +179,8 @@ impl<S: Sockets> Sockets for ViaSockets<S> {
 
 impl<S: Sockets> Drop for ViaSockets<S> {
     fn drop(&mut self) {
-        Vec::from_iter(self.meetings.keys().copied()).into_iter().for_each(|socket| self.close(socket));
+        while let Some(&socket) = self.meetings.keys().next() {
+            self.close(socket);
+        }
     }
 }

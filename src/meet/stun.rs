@@ -15,6 +15,14 @@ const UNKNOWN_ATTRIBUTES: u16 = 0x000a;
 const XOR_MAPPED_ADDRESS: u16 = 0x0020;
 /// Attributes from here on may be ignored.
 const OPTIONAL: u16 = 0x8000;
+/// No kind of message that we know is above this.
+const HIGHEST_KIND: u16 = 0x01ff;
+/// An attribute is padded to a multiple of this.
+const ALIGNMENT: usize = 4;
+/// Error 420, "unknown attribute", as its class and its number.
+const ERROR_420: [u8; 4] = [0, 0, 4, 20];
+const IPV4: u8 = 1;
+const IPV6: u8 = 2;
 
 /// Chosen at random, so that only one who saw the request can answer it.
 pub type Transaction = [u8; 12];
@@ -22,32 +30,61 @@ pub type Transaction = [u8; 12];
 struct Message<'a> {
     kind: u16,
     transaction: Transaction,
-    attributes: Vec<(u16, &'a [u8])>,
+    attributes: Vec<Attribute<'a>>,
+}
+
+struct Attribute<'a> {
+    kind: u16,
+    value: &'a [u8],
+}
+
+fn take_u16(bytes: &mut &[u8]) -> Option<u16> {
+    let (&number, rest) = bytes.split_first_chunk()?;
+    *bytes = rest;
+    Some(u16::from_be_bytes(number))
+}
+
+impl<'a> Attribute<'a> {
+    fn take(bytes: &mut &'a [u8]) -> Option<Self> {
+        let kind = take_u16(bytes)?;
+        let length = usize::from(take_u16(bytes)?);
+        let (padded, rest) = bytes.split_at_checked(length.next_multiple_of(ALIGNMENT))?;
+        *bytes = rest;
+        Some(Self { kind, value: &padded[..length] })
+    }
+
+    fn append_to(&self, body: &mut Vec<u8>) {
+        body.extend(self.kind.to_be_bytes());
+        body.extend((self.value.len() as u16).to_be_bytes());
+        body.extend(self.value);
+        body.resize(body.len().next_multiple_of(ALIGNMENT), 0);
+    }
 }
 
 impl<'a> Message<'a> {
-    fn parse(datagram: &'a [u8]) -> Option<Self> {
-        let (&[a, b, c, d], rest) = datagram.split_first_chunk()?;
-        let (&transaction, mut rest) = rest.strip_prefix(&MAGIC)?.split_first_chunk()?;
-        if a > 1 || rest.len() != usize::from(u16::from_be_bytes([c, d])) {
+    fn parse(mut datagram: &'a [u8]) -> Option<Self> {
+        let kind = take_u16(&mut datagram)?;
+        let length = usize::from(take_u16(&mut datagram)?);
+        let after_magic = datagram.strip_prefix(&MAGIC)?;
+        let (&transaction, mut body) = after_magic.split_first_chunk()?;
+        if kind > HIGHEST_KIND || body.len() != length {
             return None;
         }
         let mut attributes = Vec::new();
-        while let Some((&[a, b, c, d], tail)) = rest.split_first_chunk() {
-            let length = usize::from(u16::from_be_bytes([c, d]));
-            attributes.push((u16::from_be_bytes([a, b]), tail.get(..length)?));
-            rest = tail.get(length.next_multiple_of(4)..)?;
+        while !body.is_empty() {
+            attributes.push(Attribute::take(&mut body)?);
         }
-        rest.is_empty().then_some(Self { kind: u16::from_be_bytes([a, b]), transaction, attributes })
+        Some(Self { kind, transaction, attributes })
     }
 
     fn to_bytes(&self) -> Vec<u8> {
         let mut body = Vec::new();
-        for (kind, value) in &self.attributes {
-            body.extend([&kind.to_be_bytes(), &(value.len() as u16).to_be_bytes(), *value].concat());
-            body.resize(body.len().next_multiple_of(4), 0);
+        for attribute in &self.attributes {
+            attribute.append_to(&mut body);
         }
-        [&self.kind.to_be_bytes()[..], &(body.len() as u16).to_be_bytes(), &MAGIC, &self.transaction, &body].concat()
+        let kind = self.kind.to_be_bytes();
+        let length = (body.len() as u16).to_be_bytes();
+        [&kind[..], &length, &MAGIC, &self.transaction, &body].concat()
     }
 }
 
@@ -63,36 +100,59 @@ pub fn request(transaction: Transaction) -> Vec<u8> {
 
 /// The answer to a datagram that came `from` there, if it is a request.
 pub fn answer(datagram: &[u8], from: SocketAddr) -> Option<Vec<u8>> {
-    let Message { transaction, attributes, .. } = Message::parse(datagram).filter(|it| it.kind == REQUEST)?;
-    if let Some((unknown, _)) = attributes.iter().find(|(kind, _)| *kind < OPTIONAL) {
-        let unknown = unknown.to_be_bytes();
-        let attributes = vec![(ERROR_CODE, &[0, 0, 4, 20][..]), (UNKNOWN_ATTRIBUTES, &unknown)];
-        return Some(Message { kind: ERROR, transaction, attributes }.to_bytes());
+    let request = Message::parse(datagram).filter(|message| message.kind == REQUEST)?;
+    let transaction = request.transaction;
+    if let Some(unknown) = request.attributes.iter().find(|attribute| attribute.kind < OPTIONAL) {
+        return Some(refusal(unknown, transaction));
     }
-    let (family, ip) = match from.ip().to_canonical() {
-        IpAddr::V4(ip) => (1, ip.octets().to_vec()),
-        IpAddr::V6(ip) => (2, ip.octets().to_vec()),
-    };
-    let value = [vec![0, family], mask(&from.port().to_be_bytes(), transaction), mask(&ip, transaction)].concat();
-    Some(Message { kind: SUCCESS, transaction, attributes: vec![(XOR_MAPPED_ADDRESS, &value)] }.to_bytes())
+    let value = write_address(from, transaction);
+    let attributes = vec![Attribute { kind: XOR_MAPPED_ADDRESS, value: &value }];
+    Some(Message { kind: SUCCESS, transaction, attributes }.to_bytes())
+}
+
+fn refusal(unknown: &Attribute<'_>, transaction: Transaction) -> Vec<u8> {
+    let its_kind = unknown.kind.to_be_bytes();
+    let error = Attribute { kind: ERROR_CODE, value: &ERROR_420 };
+    let culprit = Attribute { kind: UNKNOWN_ATTRIBUTES, value: &its_kind };
+    Message { kind: ERROR, transaction, attributes: vec![error, culprit] }.to_bytes()
 }
 
 /// Our public address, if this datagram is the answer to that transaction.
 pub fn read_answer(datagram: &[u8], transaction: Transaction) -> Option<SocketAddr> {
-    let message = Message::parse(datagram).filter(|it| it.kind == SUCCESS && it.transaction == transaction)?;
-    let (_, value) = message.attributes.into_iter().find(|(kind, _)| *kind == XOR_MAPPED_ADDRESS)?;
-    let port = u16::from_be_bytes(mask(value.get(2..4)?, transaction).try_into().ok()?);
-    let ip = match (value[1], value.len()) {
-        (1, 8) => IpAddr::from(<[u8; 4]>::try_from(mask(&value[4..], transaction)).ok()?),
-        (2, 20) => IpAddr::from(<[u8; 16]>::try_from(mask(&value[4..], transaction)).ok()?),
+    let message = Message::parse(datagram)?;
+    if message.kind != SUCCESS || message.transaction != transaction {
+        return None;
+    }
+    let address = message.attributes.iter().find(|attribute| attribute.kind == XOR_MAPPED_ADDRESS)?;
+    read_address(address.value, transaction)
+}
+
+/// `0  family:1  port:2  ip:4 or 16`, with the port and the IP address masked.
+fn write_address(address: SocketAddr, transaction: Transaction) -> Vec<u8> {
+    let port = mask(&address.port().to_be_bytes(), transaction);
+    let (family, ip) = match address.ip().to_canonical() {
+        IpAddr::V4(ip) => (IPV4, mask(&ip.octets(), transaction)),
+        IpAddr::V6(ip) => (IPV6, mask(&ip.octets(), transaction)),
+    };
+    [&[0, family][..], &port, &ip].concat()
+}
+
+fn read_address(value: &[u8], transaction: Transaction) -> Option<SocketAddr> {
+    let (&[_, family], rest) = value.split_first_chunk()?;
+    let (port, ip) = rest.split_first_chunk::<2>()?;
+    let port = mask(port, transaction).try_into().ok()?;
+    let ip = match (family, ip.len()) {
+        (IPV4, 4) => IpAddr::from(<[u8; 4]>::try_from(mask(ip, transaction)).ok()?),
+        (IPV6, 16) => IpAddr::from(<[u8; 16]>::try_from(mask(ip, transaction)).ok()?),
         _ => return None,
     };
-    Some(SocketAddr::new(ip, port))
+    Some(SocketAddr::new(ip, u16::from_be_bytes(port)))
 }
 
 /// Some routers "helpfully" rewrite their own address wherever they see it in a packet. So it travels in disguise.
 fn mask(bytes: &[u8], transaction: Transaction) -> Vec<u8> {
-    bytes.iter().zip(MAGIC.into_iter().chain(transaction)).map(|(byte, mask)| byte ^ mask).collect()
+    let masks = MAGIC.into_iter().chain(transaction);
+    bytes.iter().zip(masks).map(|(byte, mask)| byte ^ mask).collect()
 }
 
 #[cfg(test)]

@@ -16,9 +16,15 @@ use crate::transport::{
 /// UDP through a rendezvous. `listen` opens the room of the code, and `connect` joins it, whatever address it is given.
 pub struct TransportVia<S: Sockets> {
     udp: TransportUdp<ViaSockets<S>>,
-    /// The socket of each connection that we made, and what the rendezvous has against it.
-    visits: HashMap<PeerId, (usize, Option<DisconnectReason>)>,
+    visits: HashMap<PeerId, Visit>,
     addresses: HashMap<PeerId, SocketAddr>,
+}
+
+/// A connection that we made.
+struct Visit {
+    socket: usize,
+    /// What the rendezvous has against it.
+    problem: Option<DisconnectReason>,
 }
 
 impl<S: Sockets> TransportVia<S> {
@@ -42,9 +48,11 @@ impl<S: Sockets> TransportVia<S> {
     }
 
     fn peer_of(&self, socket: usize, guest: GuestId) -> Option<PeerId> {
-        let as_guest = self.visits.iter().find(|(_, visit)| visit.0 == socket).map(|(&peer, _)| peer);
-        let as_host = || self.addresses.iter().find(|&(_, &address)| guest_at(address) == Some(guest));
-        as_guest.or_else(|| as_host().map(|(&peer, _)| peer))
+        if let Some((&host, _)) = self.visits.iter().find(|(_, visit)| visit.socket == socket) {
+            return Some(host);
+        }
+        let (&peer, _) = self.addresses.iter().find(|&(_, &address)| guest_at(address) == Some(guest))?;
+        Some(peer)
     }
 }
 
@@ -60,7 +68,7 @@ impl<S: Sockets> Transport for TransportVia<S> {
     fn connect(&mut self, server: SocketAddr, now: Instant) -> io::Result<PeerId> {
         self.udp.sockets.now = now;
         let peer = self.udp.connect(server, now)?;
-        self.visits.insert(peer, (self.udp.sockets.last_opened, None));
+        self.visits.insert(peer, Visit { socket: self.udp.sockets.last_opened, problem: None });
         Ok(peer)
     }
 
@@ -74,8 +82,9 @@ impl<S: Sockets> Transport for TransportVia<S> {
 
     fn receive(&mut self, ready: &mio::Events, now: Instant, on_event: &mut dyn FnMut(Event<'_>)) {
         self.udp.sockets.now = now;
-        for (socket, problem) in self.visits.values_mut() {
-            *problem = self.udp.sockets.meetings.get(socket).and_then(|meeting| meeting.problem(now));
+        for visit in self.visits.values_mut() {
+            let meeting = self.udp.sockets.meetings.get(&visit.socket);
+            visit.problem = meeting.and_then(|meeting| meeting.problem(now));
         }
         let mut gone = Vec::new();
         self.udp.receive(ready, now, &mut |event| match event {
@@ -87,17 +96,20 @@ impl<S: Sockets> Transport for TransportVia<S> {
             Event::Disconnected { peer, reason } => {
                 let address = self.addresses.remove(&peer);
                 gone.extend(address);
-                let problem = self.visits.remove(&peer).and_then(|(_, problem)| problem);
+                let problem = self.visits.remove(&peer).and_then(|visit| visit.problem);
                 let is_silence = match reason {
                     DisconnectReason::NoAnswer | DisconnectReason::TimedOut => true,
                     DisconnectReason::Local => address.is_none(),
                     _ => false,
                 };
-                on_event(Event::Disconnected { peer, reason: problem.filter(|_| is_silence).unwrap_or(reason) });
+                let reason = if is_silence { problem.unwrap_or(reason) } else { reason };
+                on_event(Event::Disconnected { peer, reason });
             }
             event => on_event(event),
         });
-        gone.into_iter().for_each(|address| self.udp.sockets.forget(address));
+        for address in gone {
+            self.udp.sockets.forget(address);
+        }
     }
 
     fn flush(&mut self, now: Instant) {

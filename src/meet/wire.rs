@@ -115,7 +115,8 @@ impl<'a> Datagram<'a> {
 /// Whether this is one end's addresses on their way to the other, as far as its kind and its size can show.
 pub fn is_introduction(datagram: &[u8]) -> bool {
     const LONGEST_NOTE: usize = 128;
-    matches!(Datagram::parse(datagram), Some(Datagram::Relayed(_, note @ [ADDRESSES, ..])) if note.len() <= LONGEST_NOTE)
+    let Some(Datagram::Relayed(_, note)) = Datagram::parse(datagram) else { return false };
+    note.starts_with(&[ADDRESSES]) && note.len() <= LONGEST_NOTE
 }
 
 /// What any datagram on a meeting's socket is, in a few words, as far as someone without the code can tell.
