@@ -16,12 +16,13 @@ impl ServerAddress {
     /// Every address of the host, IPv4 first: Windows takes two seconds to give up on `::1`. It blocks while a
     /// name is looked up.
     pub fn resolve(&self, default_port: u16) -> anyhow::Result<Vec<SocketAddr>> {
+        let port = self.port.unwrap_or(default_port);
         if is_ip(&self.host) {
             let mut address = parse_ip(&self.host).map_err(anyhow::Error::msg)?;
-            address.set_port(self.port.unwrap_or(default_port));
+            address.set_port(port);
             return Ok(vec![address]);
         }
-        let found = (self.host.as_str(), self.port.unwrap_or(default_port)).to_socket_addrs();
+        let found = (self.host.as_str(), port).to_socket_addrs();
         let advice = || format!("cannot find the host {:?}; check the spelling, or use its IP address", self.host);
         let mut addresses: Vec<_> = found.with_context(advice)?.collect();
         addresses.sort_by_key(SocketAddr::is_ipv6);

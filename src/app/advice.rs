@@ -8,9 +8,8 @@ use std::net::SocketAddr;
 
 use anyhow::{anyhow, bail};
 
-use super::plain;
 use super::route::Route;
-use super::run::{Run, Summary};
+use super::run::Run;
 use crate::link::{Link, LinkSpec};
 use crate::multiplayer::Ending;
 use crate::transport::{DisconnectReason, TransportKind};
@@ -41,17 +40,6 @@ const ZONE: &str = " A link-local address needs its zone, as in fe80::2%eth0.";
 
 fn lacks_zone(address: SocketAddr) -> bool {
     matches!(address, SocketAddr::V6(address) if address.ip().is_unicast_link_local() && address.scope_id() == 0)
-}
-
-/// The line about bots that were refused or lost, given the reason for each.
-pub fn report_failed_bots(run: &Run, reasons: &[String], summary: &mut Summary) {
-    if run.bots > 0 {
-        summary.insert("bots_failed".to_owned(), reasons.len().into());
-    }
-    if let Some(first) = reasons.first() {
-        log::warn!(target: "run", bots = reasons.len(), first; "refused");
-        plain::say(format_args!("{} of {} bots were refused or lost; the first: {first}", reasons.len(), run.bots));
-    }
 }
 
 /// What is known of your own client's run, beside how it ended.
@@ -178,8 +166,10 @@ impl Evidence<'_> {
 
     /// The link as it is now, if it does anything at all.
     fn bad_link(&self) -> Option<Link> {
-        let mut link = Link::of(self.route.wire.as_ref()?.specs());
-        link.traces = self.run.link.as_ref()?.0.traces.clone();
+        let wire = self.route.wire.as_ref()?;
+        let (as_given, _) = self.run.link.as_ref()?;
+        let mut link = Link::of(wire.specs());
+        link.traces = as_given.traces.clone();
         (link != Link::from(LinkSpec::default())).then_some(link)
     }
 

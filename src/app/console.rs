@@ -34,9 +34,11 @@ impl<'a> Console<'a> {
     /// Keys, lines, signals and new log lines all wake `waker`.
     pub fn open(run: &'a Run, route: &'a Route, style: ScreenStyle, waker: Waker) -> io::Result<Self> {
         signals::wake_on_stop(waker.clone());
-        run.via.iter().for_each(|via| via.watch(waker.clone()));
+        if let Some(via) = &run.via {
+            via.watch(waker.clone());
+        }
         let reads_stdin = !run.has_screen && run.role.has_player() && !run.options.bot;
-        let window = run.has_screen.then(|| Window::open(run, route, style, waker.clone())).transpose()?;
+        let window = if run.has_screen { Some(Window::open(run, route, style, waker.clone())?) } else { None };
         let meeting_news = Rationed::new(MAX_MEETING_NEWS, "from here on, only the log says how the paths change");
         Ok(Self { run, lines: None, reads_stdin, waker, window, exit: None, meeting_news })
     }
@@ -56,7 +58,8 @@ impl<'a> Console<'a> {
             return window.next_action(&mut self.exit);
         }
         while wants_lines && self.reads_stdin {
-            match self.lines.get_or_insert_with(|| Lines::start(usize::MAX, self.waker.clone())).take()? {
+            let lines = self.lines.get_or_insert_with(|| Lines::start(usize::MAX, self.waker.clone()));
+            match lines.take()? {
                 plain::Line::Text(text) => return Some(Action::Line(text)),
                 plain::Line::TooLong => plain::say(format_args!("refused: a line is at most {MAX_MESSAGE} bytes")),
                 plain::Line::End => {
@@ -99,18 +102,22 @@ impl<'a> Console<'a> {
     }
 
     pub fn set_frame_every(&mut self, interval: Option<Duration>) {
-        self.window.iter_mut().for_each(|window| window.style.frame_every = interval);
+        if let Some(window) = &mut self.window {
+            window.style.frame_every = interval;
+        }
     }
 
     /// Something that the game shows has changed.
     pub fn redraw(&mut self) {
-        self.window.iter_mut().for_each(|window| window.stale = true);
+        if let Some(window) = &mut self.window {
+            window.stale = true;
+        }
     }
 
     /// Whether a key, a signal or `--seconds` has ended the run.
     pub fn exit(&self, now: Instant) -> Option<Exit> {
         let over = signals::stop_requested() || self.stop_at().is_some_and(|at| now >= at);
-        over.then_some(Exit::Quit).or(self.exit)
+        if over { Some(Exit::Quit) } else { self.exit }
     }
 
     fn stop_at(&self) -> Option<Instant> {

@@ -16,14 +16,18 @@ use crate::sys::Reactor;
 
 const SEARCH_TIME: Duration = Duration::from_millis(900);
 const ANSWERS_A_SECOND: u32 = 200;
+const BUFFER_BYTES: usize = 512;
+/// A network with a longer prefix has one or two addresses, and no broadcast.
+const LONGEST_PREFIX: u8 = 30;
 
 /// Answers until it is dropped.
 pub fn announce(mut advert: Advert, players: impl Fn() -> Option<u32> + Send + 'static) -> io::Result<Worker<()>> {
-    let (mut reactor, mut socket) = (Reactor::new()?, discovery::listen()?);
+    let mut reactor = Reactor::new()?;
+    let mut socket = discovery::listen()?;
     reactor.poll.registry().register(&mut socket, Token(0), Interest::READABLE)?;
     Worker::spawn(reactor.waker.clone(), move |should_stop| {
-        let (mut buffer, mut answers) =
-            ([0; 512], TokenBucket::new(ANSWERS_A_SECOND, ANSWERS_A_SECOND, Instant::now()));
+        let mut buffer = [0; BUFFER_BYTES];
+        let mut answers = TokenBucket::new(ANSWERS_A_SECOND, ANSWERS_A_SECOND, Instant::now());
         while !should_stop() {
             match socket.recv_from(&mut buffer) {
                 Ok((length, from)) => {
@@ -34,7 +38,9 @@ pub fn announce(mut advert: Advert, players: impl Fn() -> Option<u32> + Send + '
                         let _ = socket.send_to(&answer, where_to_answer(from));
                     }
                 }
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => _ = reactor.wait(None)?,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    reactor.wait(None)?;
+                }
                 _ => {}
             }
         }
@@ -56,7 +62,7 @@ fn where_to_answer(asker: SocketAddr) -> SocketAddr {
 /// Those that are large enough to have a broadcast.
 fn ipv4_networks() -> io::Result<Vec<Ifv4Addr>> {
     let networks = if_addrs::get_if_addrs()?.into_iter().filter_map(|interface| match interface.addr {
-        IfAddr::V4(address) if address.prefixlen < 31 => Some(address),
+        IfAddr::V4(address) if address.prefixlen <= LONGEST_PREFIX => Some(address),
         _ => None,
     });
     Ok(networks.collect())
@@ -80,17 +86,20 @@ pub fn own_addresses() -> Vec<IpAddr> {
 /// Blocks for about a second. The address for everyone goes out by one interface alone, so each one's own is used too.
 pub fn search() -> anyhow::Result<Vec<(SocketAddr, Advert)>> {
     let networks = ipv4_networks().context("cannot list this machine's networks")?;
-    let broadcasts = Vec::from_iter(networks.iter().map(broadcast_of).chain([Ipv4Addr::BROADCAST]));
+    let mut broadcasts: Vec<Ipv4Addr> = networks.iter().map(broadcast_of).collect();
+    broadcasts.push(Ipv4Addr::BROADCAST);
     discovery::search(&broadcasts, SEARCH_TIME).context("cannot broadcast; is this machine on a network?")
 }
 
 pub fn describe((address, advert): &(SocketAddr, Advert)) -> String {
     let players = match advert.players {
         Some(1) => "1 player".to_owned(),
-        players => players.map_or(String::new(), |count| format!("{count} players")),
+        Some(count) => format!("{count} players"),
+        None => String::new(),
     };
     let code = if advert.secure { ", needs its code" } else { "" };
-    format!("{:<15} {:<21} {players}{code}", printable(&advert.game), address.to_string()).trim_end().to_owned()
+    let line = format!("{:<15} {:<21} {players}{code}", printable(&advert.game), address.to_string());
+    line.trim_end().to_owned()
 }
 
 pub const NONE_FOUND: &str = "No server answered. One needs --lan to be found, and a firewall must let in UDP port 7700. \

@@ -46,7 +46,8 @@ impl<'a> LinkKeys<'a> {
             'x' => [up, down],
             _ => return,
         };
-        let is_out = unplugged.is_some() != (key == 'x');
+        let was_out = unplugged.is_some();
+        let is_out = if key == 'x' { !was_out } else { was_out };
         self.pulled = is_out.then_some(specs);
         for (direction, spec) in Direction::BOTH.into_iter().zip(specs) {
             let spec = LinkSpec { loss: if is_out { 1.0 } else { spec.loss }, ..spec };
@@ -58,10 +59,11 @@ impl<'a> LinkKeys<'a> {
     pub fn line(&self) -> Line<'static> {
         let mut line = frame::key_line("^D delay  ^L loss  ^X cable");
         line.push_span(format!("{} wire: ", self.wire.kind()));
-        line.push_span(match self.unplugged() {
+        let state = match self.unplugged() {
             Some(_) => Span::styled("the cable is out", theme::PROBLEM),
             None => Span::raw(Link::of(self.wire.specs()).to_string()),
-        });
+        };
+        line.push_span(state);
         line
     }
 }

@@ -33,8 +33,9 @@ pub struct LinkOptions {
 impl LinkOptions {
     /// Whether anything but `--link` itself was given.
     pub fn has_details(&self) -> bool {
-        self.link_up.or(self.link_down).is_some()
-            || [&self.trace_up, &self.trace_down, &self.script].iter().any(|file| file.is_some())
+        let has_a_direction = self.link_up.is_some() || self.link_down.is_some();
+        let has_a_file = self.trace_up.is_some() || self.trace_down.is_some() || self.script.is_some();
+        has_a_direction || has_a_file
     }
 
     /// `usual` is for when none of these words was given.
@@ -57,7 +58,8 @@ impl LinkOptions {
 }
 
 fn parse<T: FromStr<Err = FileError>>(path: &Option<PathBuf>, what: &str) -> anyhow::Result<Option<T>> {
-    let parse =
-        |path: &PathBuf| read_text(path)?.parse().with_context(|| format!("cannot use the {what} {}", path.display()));
-    path.as_ref().map(parse).transpose()
+    let Some(path) = path else { return Ok(None) };
+    let text = read_text(path)?;
+    let parsed = text.parse().with_context(|| format!("cannot use the {what} {}", path.display()))?;
+    Ok(Some(parsed))
 }

@@ -49,8 +49,15 @@ pub struct LocalPlayer<G: GameClient> {
     pub net: Client<G::Protocol>,
     bot: Option<Box<dyn Bot<G>>>,
     pub was_admitted: bool,
-    /// During a login: how many messages had come, and since when that has been so.
-    last_heard: Option<(u64, Instant)>,
+    /// Kept only during a login.
+    last_heard: Option<Heard>,
+}
+
+/// How many messages have come, and since when that has been so.
+#[derive(Clone, Copy)]
+struct Heard {
+    messages: u64,
+    since: Instant,
 }
 
 impl<G: GameClient> LocalPlayer<G> {
@@ -69,17 +76,25 @@ impl<G: GameClient> LocalPlayer<G> {
             return None;
         }
         self.was_admitted |= self.client.is_admitted();
-        match &mut self.bot {
-            _ if !self.was_admitted => earliest([due, Some(self.await_login(now))]),
-            // The client then acts on what the bot has pressed.
-            Some(bot) => earliest([bot.play(&mut self.client, &mut self.net), self.client.turn(&mut self.net, now)]),
-            None => due,
+        if !self.was_admitted {
+            let give_up = self.await_login(now);
+            return earliest([due, Some(give_up)]);
         }
+        let Some(bot) = &mut self.bot else { return due };
+        let bot_due = bot.play(&mut self.client, &mut self.net);
+        // The client then acts on what the bot has pressed.
+        let client_due = self.client.turn(&mut self.net, now);
+        earliest([bot_due, client_due])
     }
 
     fn await_login(&mut self, now: Instant) -> Instant {
-        self.last_heard.take_if(|(count, _)| *count != self.net.messages_received());
-        let give_up = self.last_heard.get_or_insert((self.net.messages_received(), now)).1 + LOGIN_TIMEOUT;
+        let messages = self.net.messages_received();
+        let heard = match self.last_heard {
+            Some(heard) if heard.messages == messages => heard,
+            _ => Heard { messages, since: now },
+        };
+        self.last_heard = Some(heard);
+        let give_up = heard.since + LOGIN_TIMEOUT;
         if now >= give_up {
             self.net.fail("the server said welcome, and then never let us in");
         }

@@ -12,6 +12,7 @@ mod console;
 pub mod exit;
 pub mod lan;
 mod launch;
+mod launcher;
 pub mod link_keys;
 pub mod link_options;
 mod local_player;

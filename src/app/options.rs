@@ -18,6 +18,7 @@ use crate::transport::{Config, TransportKind, socket};
 const MAX_BOTS: i64 = 9_000;
 pub const CODE_VARIABLE: &str = "SOCKETLAB_CODE";
 const MAX_SECONDS: f64 = 1e7;
+const SHORTEST_TIMEOUT: f64 = 0.1;
 
 #[derive(Clone, Debug, PartialEq, clap::Subcommand)]
 pub enum Role {
@@ -152,20 +153,32 @@ impl Options {
 
     /// The code that was given, or a new one for a secure server. clap does not parse it, as its errors quote the value.
     pub fn code(&self, role: &Role) -> Result<Option<Code>, Misuse> {
-        let variable = || std::env::var(CODE_VARIABLE).ok().filter(|text| !text.trim().is_empty());
-        match self.code.clone().map(|text| ("--code", text)).or_else(|| Some((CODE_VARIABLE, variable()?))) {
-            Some((source, text)) => text.parse().map(Some).map_err(|cause| Misuse(format!("{source}: {cause}"))),
-            None if self.asks_for_security() && matches!(role, Role::Join { .. }) => {
-                Err(Misuse("to join a secure server, give its code with --code".to_owned()))
-            }
-            None => Ok(self.asks_for_security().then(Code::random)),
+        let parse = |source: &str, text: &str| text.parse().map_err(|cause| Misuse(format!("{source}: {cause}")));
+        if let Some(text) = &self.code {
+            return parse("--code", text).map(Some);
         }
+        if let Ok(text) = std::env::var(CODE_VARIABLE)
+            && !text.trim().is_empty()
+        {
+            return parse(CODE_VARIABLE, &text).map(Some);
+        }
+        if !self.asks_for_security() {
+            return Ok(None);
+        }
+        if role.is_join() {
+            return Err(Misuse("to join a secure server, give its code with --code".to_owned()));
+        }
+        Ok(Some(Code::random()))
     }
 
     /// The folder for stored data. It may not exist yet.
     pub fn data_folder(&self) -> anyhow::Result<PathBuf> {
-        let platform = || Some(directories::ProjectDirs::from("", "", "socketlab")?.data_dir().to_owned());
-        self.data_dir.clone().or_else(platform).context("this user has no home folder; name one with --data-dir")
+        if let Some(folder) = &self.data_dir {
+            return Ok(folder.clone());
+        }
+        let platform = directories::ProjectDirs::from("", "", "socketlab");
+        let platform = platform.context("this user has no home folder; name one with --data-dir")?;
+        Ok(platform.data_dir().to_owned())
     }
 }
 
@@ -183,10 +196,12 @@ pub fn parse_seconds(text: &str) -> Result<Duration, String> {
 
 fn parse_timeout(text: &str) -> Result<Duration, String> {
     match text.parse::<f64>() {
-        Ok(seconds) if seconds == 0.0 || (0.1..=MAX_SECONDS).contains(&seconds) => {
+        Ok(seconds) if seconds == 0.0 || (SHORTEST_TIMEOUT..=MAX_SECONDS).contains(&seconds) => {
             Ok(Duration::from_secs_f64(seconds.abs()))
         }
-        _ => Err(format!("give a number of seconds from 0.1 to {MAX_SECONDS}, or 0 to keep a silent peer for ever")),
+        _ => Err(format!(
+            "give a number of seconds from {SHORTEST_TIMEOUT} to {MAX_SECONDS}, or 0 to keep a silent peer for ever"
+        )),
     }
 }
 

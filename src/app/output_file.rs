@@ -10,8 +10,11 @@ use atomic_write_file::AtomicWriteFile;
 
 use super::stored_file::behind_links;
 
-/// A file's length and the time of its last change.
-type Version = (u64, Option<SystemTime>);
+#[derive(PartialEq)]
+struct Version {
+    length: u64,
+    modified: Option<SystemTime>,
+}
 
 pub struct OutputFile {
     path: PathBuf,
@@ -87,7 +90,7 @@ impl Saved {
 
 fn version(path: &Path) -> Option<Version> {
     let metadata = fs::metadata(path).ok()?;
-    Some((metadata.len(), metadata.modified().ok()))
+    Some(Version { length: metadata.len(), modified: metadata.modified().ok() })
 }
 
 fn create_if_new(path: &Path) -> io::Result<Option<File>> {

@@ -12,12 +12,18 @@ use crate::transport::MAX_MESSAGE;
 /// Lines read ahead. Past this, whoever writes to our stdin waits.
 const READ_AHEAD: usize = 64;
 
+struct OnTerminal {
+    stdin: bool,
+    stdout: bool,
+}
+
 /// Remembered from the start, because a terminal that has been closed no longer says that it is one.
-static ON_TERMINAL: LazyLock<[bool; 2]> = LazyLock::new(|| [io::stdin().is_terminal(), io::stdout().is_terminal()]);
+static ON_TERMINAL: LazyLock<OnTerminal> =
+    LazyLock::new(|| OnTerminal { stdin: io::stdin().is_terminal(), stdout: io::stdout().is_terminal() });
 static FAILURE: OnceLock<String> = OnceLock::new();
 
 pub fn has_terminal() -> bool {
-    *ON_TERMINAL == [true; 2]
+    ON_TERMINAL.stdin && ON_TERMINAL.stdout
 }
 
 /// A job that was started with `&` would be stopped as soon as it read from the terminal.
@@ -30,9 +36,10 @@ pub fn is_in_background() -> bool {
 
 /// Prints a line at once.
 pub fn say(line: impl Display) {
-    match *ON_TERMINAL {
-        [_, true] => note_written(writeln!(io::stdout(), "{line}")),
-        [_, false] => printer::print(&format!("{line}\n"), note_written),
+    if ON_TERMINAL.stdout {
+        note_written(writeln!(io::stdout(), "{line}"));
+    } else {
+        printer::print(&format!("{line}\n"), note_written);
     }
 }
 
@@ -49,8 +56,10 @@ impl Rationed {
 
     /// What to print in place of this line, if anything.
     pub fn pass(&mut self, line: String) -> Option<String> {
-        let Some(left) = self.left.checked_sub(1) else { return self.last_words.take().map(str::to_owned) };
-        self.left = left;
+        if self.left == 0 {
+            return self.last_words.take().map(str::to_owned);
+        }
+        self.left -= 1;
         Some(line)
     }
 }
@@ -58,7 +67,7 @@ impl Rationed {
 /// Output that cannot be written stops the run. That is a failure, as on a full disk, unless the reader has merely
 /// gone, as `head` or a closed terminal has.
 pub fn note_written(result: io::Result<()>) {
-    let [_, to_terminal] = *ON_TERMINAL;
+    let to_terminal = ON_TERMINAL.stdout;
     match result {
         Ok(()) => {}
         Err(error) if to_terminal || error.kind() == io::ErrorKind::BrokenPipe => signals::request_stop(),
@@ -74,7 +83,10 @@ fn fail(cause: String) {
 /// Waits for the output, and says whether all of it could be written and all input so far read.
 pub fn check_streams() -> anyhow::Result<()> {
     note_written(printer::flush());
-    FAILURE.get().map_or(Ok(()), |cause| Err(anyhow::anyhow!("{cause}")))
+    match FAILURE.get() {
+        Some(cause) => Err(anyhow::anyhow!("{cause}")),
+        None => Ok(()),
+    }
 }
 
 pub enum Line {
@@ -92,16 +104,17 @@ impl Lines {
     pub fn start(count: usize, waker: Waker) -> Self {
         let (sender, receiver) = mpsc::sync_channel(READ_AHEAD);
         std::thread::spawn(move || {
-            let (mut stdin, [from_terminal, _]) = (io::stdin().lock(), *ON_TERMINAL);
-            let next_line = || {
-                read_line(&mut stdin).unwrap_or_else(|error| {
-                    if !from_terminal {
+            let mut stdin = io::stdin().lock();
+            let from_terminal = ON_TERMINAL.stdin;
+            for _ in 0..count {
+                let line = match read_line(&mut stdin) {
+                    Ok(Some(line)) => line,
+                    Err(error) if !from_terminal => {
                         fail(format!("cannot read the input: {error}"));
+                        break;
                     }
-                    None
-                })
-            };
-            for line in std::iter::from_fn(next_line).take(count) {
+                    Ok(None) | Err(_) => break,
+                };
                 if sender.send(line).is_err() {
                     return;
                 }
@@ -125,7 +138,8 @@ impl Lines {
 
 fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     let mut bytes = Vec::new();
-    if input.take(MAX_MESSAGE as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
+    let count = input.take(MAX_MESSAGE as u64 + 1).read_until(b'\n', &mut bytes)?;
+    if count == 0 {
         return Ok(None);
     }
     if bytes.len() > MAX_MESSAGE && !bytes.ends_with(b"\n") {

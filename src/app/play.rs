@@ -16,9 +16,8 @@ use super::run::{Exit, Run, Summary};
 use super::server_thread::{self, Status};
 use super::ui::theme;
 use super::window::ScreenStyle;
-use super::worker::Worker;
 use super::your_player::YourPlayer;
-use super::{advice, bots, via};
+use super::{bots, via};
 use crate::multiplayer::Server;
 use crate::sys::Reactor;
 use crate::transport::Stats;
@@ -28,34 +27,52 @@ const LISTED_PLAYERS: usize = 200;
 
 pub fn play<C: Chapter>(chapter: C, run: &Run, summary: &mut Summary) -> anyhow::Result<Exit> {
     bots::check_room(run)?;
-    let (chapter, status) = (Arc::new(chapter), Arc::new(Mutex::new(Status::default())));
-    let game = (!run.role.is_join()).then(|| chapter.server(run.seed)).transpose()?;
-    let (reactor, mut server) = (Reactor::new()?, None);
-    let listen = |address| Ok(server.insert(Server::listen_on(run.network(End::Server)?, address)?).address());
-    let counted = status.clone();
-    let route = Route::open(run, listen, move || Some(counted.lock().unwrap().players.len() as u32))?;
-    let start = |(game, server)| {
-        server_thread::start(chapter.clone(), run, game, server, status.clone(), reactor.waker.clone())
+    let chapter = Arc::new(chapter);
+    let status = Arc::new(Mutex::new(Status::default()));
+    let game = if run.role.is_join() { None } else { Some(chapter.server(run.seed)?) };
+    let reactor = Reactor::new()?;
+    let mut listening = None;
+    let listen = |address| {
+        let server = Server::listen_on(run.network(End::Server)?, address)?;
+        let bound = server.address();
+        listening = Some(server);
+        Ok(bound)
     };
-    let server = game.zip(server).map(start).transpose()?;
+    let counted = status.clone();
+    let count_players = move || Some(counted.lock().unwrap().players.len() as u32);
+    let route = Route::open(run, listen, count_players)?;
+    let server = match (game, listening) {
+        (Some(game), Some(server)) => {
+            let watcher = reactor.waker.clone();
+            Some(server_thread::start(chapter.clone(), run, game, server, status.clone(), watcher)?)
+        }
+        _ => None,
+    };
 
     let mut you = None;
     let result = match &server {
         Some(server) if run.role == Role::Server => {
-            let bots = (run.bots > 0).then(|| bots::start(&*chapter, run, &route.targets)).transpose()?;
+            let bots = if run.bots > 0 { Some(bots::start(&*chapter, run, &route.targets)?) } else { None };
             let exit = keep_watch(run, &route, reactor, &status, || server.has_ended());
-            advice::report_failed_bots(run, &bots.map(Worker::stop).transpose()?.unwrap_or_default(), summary);
+            bots::stop(run, bots, summary)?;
             exit
         }
-        _ => you.insert(YourPlayer::new(&*chapter, run, &route)?).play(summary),
+        _ => {
+            let player = YourPlayer::new(&*chapter, run, &route)?;
+            you.insert(player).play(summary)
+        }
     };
-    let game = server.map(Worker::stop).transpose()?;
-    if game.is_some() {
+    let mut game = None;
+    if let Some(server) = server {
+        game = Some(server.stop()?);
         summary.insert("server".to_owned(), json!(status.lock().unwrap().traffic));
     }
     let meeting = via::sum_up(run, summary);
-    chapter.finish(game, you.as_ref().map_or(&[], |you| you.pool.members()), summary)?;
-    result.and_then(|exit| meeting.map(|()| exit))
+    let players = you.as_ref().map_or(&[][..], |you| you.pool.members());
+    chapter.finish(game, players, summary)?;
+    let exit = result?;
+    meeting?;
+    Ok(exit)
 }
 
 /// The main thread of `server`, which has no player of its own: it shows who is in.
@@ -70,12 +87,17 @@ fn keep_watch(
     loop {
         while console.next_action(false).is_some() {}
         let notices = std::mem::take(&mut status.lock().unwrap().notices);
-        notices.iter().for_each(|notice| console.report(notice));
+        for notice in notices {
+            console.report(notice);
+        }
         let traffic = status.lock().unwrap().traffic;
         let stats = || Stats { bytes_sent: traffic.bytes_out, bytes_received: traffic.bytes_in, ..Stats::default() };
         console.draw("", stats, |frame, area| frame.render_widget(list_players(run, &status.lock().unwrap()), area));
-        if let Some(exit) = console.exit(Instant::now()).or(has_ended().then_some(Exit::Quit)) {
+        if let Some(exit) = console.exit(Instant::now()) {
             return Ok(exit);
+        }
+        if has_ended() {
+            return Ok(Exit::Quit);
         }
         reactor.wait(console.next_deadline())?;
     }

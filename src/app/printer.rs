@@ -27,7 +27,9 @@ static HAS_WRITTEN: Condvar = Condvar::new();
 /// `on_written` is told how each write went, on the thread.
 pub fn print(text: &str, on_written: fn(io::Result<()>)) {
     static START: Once = Once::new();
-    START.call_once(|| drop(std::thread::spawn(move || write_for_ever(on_written))));
+    START.call_once(|| {
+        std::thread::spawn(move || write_for_ever(on_written));
+    });
     let mut queue = wait_until_at_most(MAX_WAITING);
     if !queue.is_abandoned {
         queue.waiting.extend(text.as_bytes());
@@ -49,8 +51,10 @@ fn wait_until_at_most(unwritten: usize) -> MutexGuard<'static, Queue> {
     while queue.unwritten > unwritten && !queue.is_abandoned {
         let is_stopping = signals::stop_requested();
         let before = queue.unwritten;
-        queue = HAS_WRITTEN.wait_timeout_while(queue, PATIENCE, |queue| queue.unwritten == before).unwrap().0;
-        queue.is_abandoned |= is_stopping && queue.unwritten == before;
+        (queue, _) = HAS_WRITTEN.wait_timeout_while(queue, PATIENCE, |queue| queue.unwritten == before).unwrap();
+        if is_stopping && queue.unwritten == before {
+            queue.is_abandoned = true;
+        }
     }
     queue
 }

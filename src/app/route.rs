@@ -56,84 +56,97 @@ impl Route {
         let port = run.options.port.unwrap_or(if run.role == Role::Solo { 0 } else { run.info.port });
         let wanted = run.options.listen.address(port);
         let explain = |error| advice::failed_listen(wanted, "--port", error);
-        let (wire, public, target, direct) = match &run.link {
+        let mut route = match &run.link {
             None => {
                 let public = listen(wanted).map_err(explain)?;
-                (None, public, reachable(public), reachable(public))
+                Self { public, ..Self::straight_to(reachable(public)) }
             }
             Some((link, WireKind::Model)) => {
                 let private = listen((Ipv4Addr::LOCALHOST, 0).into())?;
                 let wire = Wire::model(wanted, private, link.specs[0]).map_err(explain)?;
                 let public = wire.address().context("a model wire has an address")?;
-                (Some(wire), public, reachable(public), private)
+                Self { wire: Some(wire), public, targets: vec![reachable(public)], ..Self::straight_to(private) }
             }
             Some((link, WireKind::Kernel)) => {
                 let wire = Wire::kernel(link.specs[0])?;
                 let public = listen((kernel::SERVER_IP, port).into())?;
-                (Some(wire), public, (kernel::CLIENT_TARGET_IP, public.port()).into(), public)
+                let target = SocketAddr::from((kernel::CLIENT_TARGET_IP, public.port()));
+                Self { wire: Some(wire), targets: vec![target], ..Self::straight_to(public) }
             }
         };
+        let public = route.public;
         log::info!(target: "run", address:% = public; "listening");
-        let is_exposed = !wanted.ip().is_loopback() && run.code.is_none();
-        let warning = is_exposed.then_some(match run.info.is_bare() {
-            true => "not encrypted: others on this network can read and forge it; from chapter 3 on there is --secure",
-            false => "not encrypted: others on this network can read and forge it, unless you add --secure",
-        });
-        warning.inspect(|_| log::warn!(target: "run", remedy = "--secure"; "unencrypted"));
-        let mut warnings = Vec::from_iter(warning.map(str::to_owned));
+        if !wanted.ip().is_loopback() && run.code.is_none() {
+            log::warn!(target: "run", remedy = "--secure"; "unencrypted");
+            let remedy = if run.info.is_bare() { "; from chapter 3 on there is" } else { ", unless you add" };
+            route
+                .warnings
+                .push(format!("not encrypted: others on this network can read and forge it{remedy} --secure"));
+        }
         let addresses = addresses_of(public);
         if public.ip().is_unspecified() && addresses == [reachable(public)] {
-            warnings.push("not on any network now: only programs on this machine can join".to_owned());
+            route.warnings.push("not on any network now: only programs on this machine can join".to_owned());
         }
-        let invitations = if run.role == Role::Solo { Vec::new() } else { invitations(run, &addresses) };
-        Ok(Self { wire, public, targets: vec![target], direct: vec![direct], invitations, warnings, announcer: None })
+        if run.role != Role::Solo {
+            route.invitations = invitations(run, &addresses);
+        }
+        Ok(route)
     }
 
     fn join(run: &Run, address: &ServerAddress) -> anyhow::Result<Self> {
         if let Some(via) = &run.via {
             return Ok(Self::straight_to(via.rendezvous));
         }
-        let (address, port) = (address.clone(), run.options.port.unwrap_or(run.info.port));
+        let address = address.clone();
+        let port = run.options.port.unwrap_or(run.info.port);
         let mut targets = signals::unless_stopped(move || address.resolve(port))??;
-        let public = targets[0];
-        let here = (Ipv4Addr::LOCALHOST, 0).into();
-        let wire = run
-            .link
-            .as_ref()
-            .map(|(link, _)| Wire::model_to_any(here, &targets, link.specs[0], WireOptions::default()));
-        let wire = wire.transpose().context("cannot start the link")?;
-        if let Some(relay) = wire.as_ref().and_then(Wire::address) {
-            targets = vec![relay];
+        let mut route = Self::straight_to(targets[0]);
+        if let Some((link, _)) = &run.link {
+            let here = (Ipv4Addr::LOCALHOST, 0).into();
+            let wire = Wire::model_to_any(here, &targets, link.specs[0], WireOptions::default());
+            let wire = wire.context("cannot start the link")?;
+            if let Some(relay) = wire.address() {
+                targets = vec![relay];
+            }
+            route.wire = Some(wire);
         }
-        Ok(Self {
-            wire,
-            public,
-            direct: targets.clone(),
-            targets,
-            invitations: Vec::new(),
-            warnings: Vec::new(),
-            announcer: None,
-        })
+        route.direct = targets.clone();
+        route.targets = targets;
+        Ok(route)
     }
 
     /// With no wire, and no server in this process.
     pub fn straight_to(public: SocketAddr) -> Self {
-        let (targets, direct) = (vec![public], vec![public]);
-        Self { wire: None, public, targets, direct, invitations: Vec::new(), warnings: Vec::new(), announcer: None }
+        Self {
+            wire: None,
+            public,
+            targets: vec![public],
+            direct: vec![public],
+            invitations: Vec::new(),
+            warnings: Vec::new(),
+            announcer: None,
+        }
     }
 
     /// With `--lan`, searches are answered from now on. A server that cannot be found can still be joined.
     fn announce_on_lan(&mut self, run: &Run, players: impl Fn() -> Option<u32> + Send + 'static) {
-        if run.options.listen.lan && !run.role.is_join() {
-            let (game, port, secure) = (run.info.binary.to_owned(), self.public.port(), run.code.is_some());
-            let announcer =
-                lan::announce(Advert { id: fresh_seed() as u32, game, port, players: None, secure }, players);
-            if let Err(error) = &announcer {
+        if !run.options.listen.lan || run.role.is_join() {
+            return;
+        }
+        let advert = Advert {
+            id: fresh_seed() as u32,
+            game: run.info.binary.to_owned(),
+            port: self.public.port(),
+            players: None,
+            secure: run.code.is_some(),
+        };
+        match lan::announce(advert, players) {
+            Ok(announcer) => self.announcer = Some(announcer),
+            Err(error) => {
                 log::warn!(target: "run", error:%; "unfindable");
                 let port = discovery::PORT;
                 self.warnings.push(format!("not to be found by `socketlab find`: cannot use UDP port {port}: {error}"));
             }
-            self.announcer = announcer.ok();
         }
     }
 
@@ -155,18 +168,24 @@ impl Route {
     fn announce(&self, run: &Run) {
         if !run.role.is_join() {
             plain::say(format_args!("listening on {}", self.public));
-        }
-        if let Some(code) = run.code.as_ref().filter(|_| !run.role.is_join()) {
-            plain::say(format_args!("code {code}"));
+            if let Some(code) = &run.code {
+                plain::say(format_args!("code {code}"));
+            }
         }
         if !self.public.ip().is_loopback() || run.code.is_some() {
-            self.invitations.iter().for_each(|command| plain::say(format_args!("others can join with: {command}")));
+            for command in &self.invitations {
+                plain::say(format_args!("others can join with: {command}"));
+            }
         }
-        self.warnings.iter().for_each(plain::say);
+        for warning in &self.warnings {
+            plain::say(warning);
+        }
         if let Some((link, wire)) = &run.link {
             plain::say(format_args!("link: {link}, on the {wire} wire"));
         }
-        run.wire_note.iter().for_each(plain::say);
+        if let Some(note) = &run.wire_note {
+            plain::say(note);
+        }
     }
 }
 
@@ -185,8 +204,13 @@ fn addresses_of(listening: SocketAddr) -> Vec<SocketAddr> {
 
 fn invitations(run: &Run, addresses: &[SocketAddr]) -> Vec<String> {
     let code = run.code.as_ref().map_or(String::new(), |code| format!(" --code {code}"));
+    let mut ways = Vec::new();
     // The rendezvous is named as it was typed, which is how it will be found from elsewhere too.
-    let via = run.options.via.iter().map(|rendezvous| format!("--via {rendezvous}"));
-    let direct = addresses.iter().filter(|_| run.via.is_none() || run.options.listen.lan).map(SocketAddr::to_string);
-    via.chain(direct).map(|way| format!("{} join {way}{code}", run.info.binary)).collect()
+    if let Some(rendezvous) = &run.options.via {
+        ways.push(format!("--via {rendezvous}"));
+    }
+    if run.via.is_none() || run.options.listen.lan {
+        ways.extend(addresses.iter().map(SocketAddr::to_string));
+    }
+    ways.iter().map(|way| format!("{} join {way}{code}", run.info.binary)).collect()
 }

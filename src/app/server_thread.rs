@@ -53,7 +53,9 @@ pub fn start<C: Chapter>(
                 give_up = Some(now + GOODBYE_TIMEOUT);
             }
             server.flush();
-            if let Some(summaries) = summaries.as_mut().filter(|last| now >= last.at + SUMMARY_EVERY) {
+            if let Some(summaries) = &mut summaries
+                && now >= summaries.at + SUMMARY_EVERY
+            {
                 summaries.log_next(&server);
             }
             let have_players_changed = status.lock().unwrap().update(&server);
@@ -104,7 +106,11 @@ impl Status {
             notices.push(format!("{} joined", player.name));
             self.players.insert(player.id, player.clone());
         }
-        self.notices.extend(notices.into_iter().filter_map(|notice| self.ration.pass(notice)));
+        for notice in notices {
+            if let Some(line) = self.ration.pass(notice) {
+                self.notices.push(line);
+            }
+        }
         true
     }
 }

@@ -48,7 +48,9 @@ pub struct Stopped;
 pub fn unless_stopped<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Stopped> {
     let (sender, receiver) = mpsc::channel();
     let interrupt = sender.clone();
-    on_stop(move || drop(interrupt.send(None)));
-    std::thread::spawn(move || sender.send(Some(work())));
-    receiver.recv().ok().flatten().ok_or(Stopped)
+    on_stop(move || {
+        let _ = interrupt.send(Err(Stopped));
+    });
+    std::thread::spawn(move || sender.send(Ok(work())));
+    receiver.recv().unwrap_or(Err(Stopped))
 }

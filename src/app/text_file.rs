@@ -10,7 +10,8 @@ const MAX_BYTES: u64 = 64 << 20;
 
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let cannot_read = || format!("cannot read {}", path.display());
-    let (file, mut bytes) = (File::open(path).with_context(cannot_read)?, Vec::new());
+    let file = File::open(path).with_context(cannot_read)?;
+    let mut bytes = Vec::new();
     let size = file.metadata().with_context(cannot_read)?.len();
     if size <= MAX_BYTES {
         // A pipe has no size until it has been read.
@@ -26,5 +27,6 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
 }
 
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    text.into_owned()
 }

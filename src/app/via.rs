@@ -13,22 +13,30 @@ use crate::meet::{RENDEZVOUS_PORT, Standing, Via};
 use crate::multiplayer::{Code, TransportKind};
 
 pub fn check(options: &Options, role: &Role, has_link: bool) -> Result<(), Misuse> {
-    let conflicts = [
-        (*role == Role::Solo, "--via is for host, server and join; `ch13-meet solo` shows it on a model"),
-        (has_link, "--via finds a way of its own, so it takes no --link"),
-        (options.transport == Some(TransportKind::Tcp), "--via works over UDP alone"),
-        (options.listen.bind.is_some(), "--via listens on every address, so it takes no --bind"),
-    ];
-    match conflicts.into_iter().find(|&(is_wrong, _)| is_wrong && options.via.is_some()) {
-        Some((_, why)) => Err(Misuse(why.to_owned())),
-        None => Ok(()),
+    if options.via.is_none() {
+        return Ok(());
     }
+    let why = if *role == Role::Solo {
+        "--via is for host, server and join; `ch13-meet solo` shows it on a model"
+    } else if has_link {
+        "--via finds a way of its own, so it takes no --link"
+    } else if options.transport == Some(TransportKind::Tcp) {
+        "--via works over UDP alone"
+    } else if options.listen.bind.is_some() {
+        "--via listens on every address, so it takes no --bind"
+    } else {
+        return Ok(());
+    };
+    Err(Misuse(why.to_owned()))
 }
 
 pub fn open(options: &Options, code: Option<&Code>) -> anyhow::Result<Option<Via>> {
-    let (Some(name), Some(code)) = (options.via.clone(), code) else { return Ok(None) };
+    let Some(name) = options.via.clone() else { return Ok(None) };
+    let Some(code) = code else { return Ok(None) };
     let addresses = signals::unless_stopped(move || name.resolve(RENDEZVOUS_PORT))??;
-    Ok(Some(Via::new(addresses[0], code.clone()).or_at(addresses.into_iter().skip(1))))
+    let via = Via::new(addresses[0], code.clone());
+    let others = addresses.into_iter().skip(1);
+    Ok(Some(via.or_at(others)))
 }
 
 /// For the foot of a screen.

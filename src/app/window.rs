@@ -72,30 +72,43 @@ pub fn name_seat(run: &Run, server: SocketAddr) -> String {
     format!("{} at {} over {}", run.name, run.name_place(server), name_transport(run))
 }
 
+fn heading(run: &Run, route: &Route) -> String {
+    let place = match (&run.role, route.invitations.first(), &run.code) {
+        (Role::Join { .. }, ..) => name_seat(run, route.public),
+        // The whole line is too long for a heading.
+        (_, Some(_), Some(code)) => format!("code {code}; the rest: see help"),
+        (role, Some(invitation), None) => format!("{}; others type: {invitation}", role.word()),
+        (_, None, _) => format!("{}, solo over {}", run.name, name_transport(run)),
+    };
+    if run.wire_note.is_some() { place + "; no kernel wire: see the help" } else { place }
+}
+
+fn help(run: &Run, route: &Route) -> String {
+    let mut paragraphs = Vec::new();
+    if let Some(note) = &run.wire_note {
+        paragraphs.push(note.clone());
+    }
+    for command in &route.invitations {
+        paragraphs.push(format!("Others can join with: {command}"));
+    }
+    for warning in &route.warnings {
+        paragraphs.push(format!("This is {warning}."));
+    }
+    paragraphs.push(run.info.help.to_owned());
+    if route.wire.is_some() {
+        paragraphs.push(link_keys::HELP.to_owned());
+    }
+    paragraphs.join("\n\n")
+}
+
 impl<'a> Window<'a> {
     pub fn open(run: &Run, route: &'a Route, style: ScreenStyle, waker: Waker) -> io::Result<Self> {
         tail::watch(waker.clone());
-        let transport = name_transport(run);
-        let mut place = match (&run.role, route.invitations.first(), &run.code) {
-            (Role::Join { .. }, ..) => name_seat(run, route.public),
-            // The whole line is too long for a heading.
-            (_, Some(_), Some(code)) => format!("code {code}; the rest: see help"),
-            (role, Some(invitation), None) => format!("{}; others type: {invitation}", role.word()),
-            (_, None, _) => format!("{}, solo over {transport}", run.name),
-        };
-        let mut help = vec![run.info.help.to_owned()];
-        help.extend(route.wire.as_ref().map(|_| link_keys::HELP.to_owned()));
-        let invitations = route.invitations.iter().map(|command| format!("Others can join with: {command}"));
-        help.splice(0..0, invitations.chain(route.warnings.iter().map(|warning| format!("This is {warning}."))));
-        if let Some(note) = &run.wire_note {
-            place += "; no kernel wire: see the help";
-            help.insert(0, note.clone());
-        }
         Ok(Self {
             terminal: Terminal::open(style.features, waker)?,
             style,
-            place,
-            help: help.join("\n\n"),
+            place: heading(run, route),
+            help: help(run, route),
             help_scroll: None,
             field: TextField::default(),
             problem: None,
@@ -157,7 +170,8 @@ impl<'a> Window<'a> {
     fn interpret(&mut self, event: &Event, exit: &mut Option<Exit>) -> Option<Action> {
         let (code, control) = match *event {
             Event::Mouse(mouse) if mouse.kind == MouseEventKind::Down(MouseButton::Left) => {
-                return Some(Action::Input(Input::Click(Position::new(mouse.column, mouse.row))));
+                let cell = Position::new(mouse.column, mouse.row);
+                return Some(Action::Input(Input::Click(cell)));
             }
             Event::Key(KeyEvent { code, kind: KeyEventKind::Release, .. }) => {
                 return Some(Action::Input(Input::Release(code)));
@@ -196,21 +210,31 @@ impl<'a> Window<'a> {
         None
     }
 
+    fn link_line(&self) -> Option<Line<'static>> {
+        if let Some(link_keys) = &self.link_keys {
+            return Some(link_keys.line());
+        }
+        if let Some(via) = &self.via {
+            return Some(super::via::line(via));
+        }
+        let simulated = self.simulated_link.clone()?;
+        Some(Line::styled(simulated, theme::FAINT))
+    }
+
     fn paint(&mut self, title: &str, keys: &str, game: impl FnOnce(&mut Frame, Rect)) {
-        let keys = match self.style.text_field {
-            true => format!("{keys}  /help explain  Esc leave  ^C quit"),
-            false => format!("{keys}  ? help  q quit"),
-        };
+        let own_keys = if self.style.text_field { "/help explain  Esc leave  ^C quit" } else { "? help  q quit" };
+        let keys = format!("{keys}  {own_keys}");
+        let link = self.link_line();
         self.terminal.draw(|frame| {
-            let link = self.link_keys.as_ref().map(LinkKeys::line).or_else(|| self.via.as_ref().map(super::via::line));
-            let link = link.or_else(|| Some(Line::styled(self.simulated_link.as_deref()?, theme::FAINT)));
             let area = Surround { title, place: &self.place, network: &self.network, link, keys: &keys }.draw(frame);
             if let Some(scroll) = &mut self.help_scroll {
-                *scroll = frame::draw_help(frame, area, &self.help, *scroll).min(*scroll);
+                let furthest = frame::draw_help(frame, area, &self.help, *scroll);
+                *scroll = furthest.min(*scroll);
                 return;
             }
-            let heights = [self.problem.is_some(), self.style.text_field].map(|shown| Constraint::Length(shown.into()));
-            let [above, problem, field] = Layout::vertical([Constraint::Fill(1), heights[0], heights[1]]).areas(area);
+            let line_if = |is_shown: bool| Constraint::Length(is_shown.into());
+            let heights = [Constraint::Fill(1), line_if(self.problem.is_some()), line_if(self.style.text_field)];
+            let [above, problem, field] = Layout::vertical(heights).areas(area);
             game(frame, above);
             frame.render_widget(Line::styled(self.problem.as_deref().unwrap_or_default(), theme::PROBLEM), problem);
             let [prompt, field] = Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]).areas(field);

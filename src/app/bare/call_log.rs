@@ -168,11 +168,16 @@ impl CallLog {
         let mut totals = self.totals.lock().unwrap();
         totals.receives += 1;
         totals.bytes_in += bytes as u64;
-        totals.round_trip = totals.waiting_since.take().map(|since| since.elapsed()).or(totals.round_trip);
+        if let Some(since) = totals.waiting_since.take() {
+            totals.round_trip = Some(since.elapsed());
+        }
     }
 
     fn failure<T>(&self, name: &str, result: io::Result<T>) -> io::Result<T> {
-        result.inspect_err(|error| self.line(name, self.conn, &[("result", describe(error).as_str().into())]))
+        if let Err(error) = &result {
+            self.line(name, self.conn, &[("result", describe(error).as_str().into())]);
+        }
+        result
     }
 
     fn traffic(&self, name: &str, conn: Option<u16>, (key, place): (&str, u64), bytes: &[u8]) {
@@ -182,7 +187,10 @@ impl CallLog {
     }
 
     fn line(&self, name: &str, conn: Option<u16>, pairs: &[(&str, Value)]) {
-        let mut all = Vec::from_iter(conn.map(|conn| ("conn", Value::from(conn))));
+        let mut all = Vec::new();
+        if let Some(conn) = conn {
+            all.push(("conn", Value::from(conn)));
+        }
         all.extend_from_slice(pairs);
         let mut record = Record::builder();
         record.level(Level::Info).target(self.who).key_values(&all);

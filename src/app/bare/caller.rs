@@ -26,19 +26,21 @@ pub struct Caller {
 impl Caller {
     /// A name may have several addresses, and the server may be at any one of these `targets`.
     pub fn start(client: Client, targets: Vec<SocketAddr>, shared: Shared, log: CallLog) -> io::Result<Self> {
-        let (Reactor { mut poll, waker, .. }, shared) = (Reactor::new()?, Arc::new(Mutex::new(shared)));
+        let Reactor { mut poll, waker, .. } = Reactor::new()?;
+        let shared = Arc::new(Mutex::new(shared));
         let theirs = shared.clone();
         let worker = Worker::spawn(waker, move |should_stop| {
+            let user = User { shared: &theirs, should_stop };
             let mut result = Ok(());
-            for (tried, &target) in (1..).zip(&targets) {
-                theirs.lock().unwrap().target = Some(target);
-                theirs.lock().unwrap().replay = (tried < targets.len()).then(Vec::new);
-                result = client(target, &mut poll, &User { shared: &theirs, should_stop }, log.clone());
+            for (index, &target) in targets.iter().enumerate() {
+                let is_last = index + 1 == targets.len();
+                theirs.lock().unwrap().aim_at(target, is_last);
+                result = client(target, &mut poll, &user, log.clone());
                 let mut shared = theirs.lock().unwrap();
-                let Some(replay) = shared.replay.take().filter(|_| !should_stop()) else { break };
-                replay.into_iter().rev().for_each(|message| shared.unsent.push_front(message));
-                shared.is_connected = false;
-                shared.had_no_reply = false;
+                match shared.replay.take() {
+                    Some(replay) if !should_stop() => shared.start_over(replay),
+                    _ => break,
+                }
             }
             let mut shared = theirs.lock().unwrap();
             shared.has_ended = true;

@@ -2,10 +2,11 @@
 
 mod call_log;
 mod caller;
+mod play;
 mod screen;
 mod session;
 mod user;
 
 pub use call_log::CallLog;
-pub use session::{Echo, play};
+pub use play::{Echo, play};
 pub use user::{Report, User};

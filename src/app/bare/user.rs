@@ -54,7 +54,9 @@ impl User<'_> {
     pub fn next_message(&self) -> Option<Vec<u8>> {
         let mut shared = self.lock();
         let message = shared.unsent.pop_front()?;
-        shared.replay.iter_mut().for_each(|replay| replay.push(message.clone()));
+        if let Some(replay) = &mut shared.replay {
+            replay.push(message.clone());
+        }
         if shared.unsent.is_empty() {
             shared.console.wake();
         }
@@ -79,7 +81,8 @@ impl User<'_> {
             Report::Connected { nodelay } => {
                 shared.nagle = Some(!nodelay);
                 shared.is_connected = true;
-                return shared.console.wake();
+                shared.console.wake();
+                return;
             }
             Report::Sent(bytes) => {
                 shared.has_sent = true;
@@ -106,6 +109,20 @@ impl User<'_> {
 }
 
 impl Shared {
+    pub fn aim_at(&mut self, target: SocketAddr, is_last_address: bool) {
+        self.target = Some(target);
+        self.replay = if is_last_address { None } else { Some(Vec::new()) };
+    }
+
+    /// That address was the wrong one, so what was sent there goes back to the front of the queue.
+    pub fn start_over(&mut self, replay: Vec<Vec<u8>>) {
+        for message in replay.into_iter().rev() {
+            self.unsent.push_front(message);
+        }
+        self.is_connected = false;
+        self.had_no_reply = false;
+    }
+
     pub fn confirm_server(&mut self) {
         self.was_heard = true;
         self.replay = None;

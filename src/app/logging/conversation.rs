@@ -15,8 +15,9 @@ use crate::transport::{Delivery, PeerId, Stats, TransportKind};
 const MAX_WORDS_CHARACTERS: usize = 60;
 /// A gap that is this much longer than usual is a stall.
 const STALL: Duration = Duration::from_millis(50);
-/// The usual gap is the mean of about this many, and is believed after a quarter of them.
+/// The usual gap is the mean of about this many.
 const GAPS_REMEMBERED: u32 = 32;
+const GAPS_TO_BELIEVE: u32 = 8;
 
 pub struct Conversation {
     peer: PeerId,
@@ -105,10 +106,13 @@ impl Conversation {
 
     /// Logs a break in messages that come to a beat, as snapshots do. This one has come, and so is what it waited for.
     pub fn look_for_stall(&mut self, message: Glimpse, now: Instant) {
-        let Some(mishaps) = self.mishaps.as_mut().filter(|_| message.delivery == Delivery::Newest) else { return };
+        let Some(mishaps) = &mut self.mishaps else { return };
+        if message.delivery != Delivery::Newest {
+            return;
+        }
         let Some(last_arrival) = mishaps.last_arrival.replace(now) else { return };
         let gap = now - last_arrival;
-        if mishaps.gaps >= GAPS_REMEMBERED / 4 && gap > mishaps.usual_gap + STALL {
+        if mishaps.gaps >= GAPS_TO_BELIEVE && gap > mishaps.usual_gap + STALL {
             let usual_ms = mishaps.usual_gap.as_millis();
             let waited_for = words_of(message).unwrap_or_else(|| "a message".to_owned());
             log::info!(target: self.who, conn = self.conn, ms = gap.as_millis(), usual_ms, waited_for; "stall");
@@ -120,9 +124,10 @@ impl Conversation {
 
     /// Logs `TransportUdp`'s resends. TCP's are the kernel's, and only a wire can see them.
     pub fn look_for_resends(&mut self, stats_of: StatsOf) {
-        let Some(mishaps) = self.mishaps.as_mut().filter(|_| self.peer.transport() == TransportKind::Udp) else {
+        let Some(mishaps) = &mut self.mishaps else { return };
+        if self.peer.transport() != TransportKind::Udp {
             return;
-        };
+        }
         let Some(Stats { resent: Some(resent), unacked_messages: Some(unacked), .. }) = stats_of(self.peer) else {
             return;
         };
@@ -136,6 +141,7 @@ impl Conversation {
 }
 
 fn words_of(message: Glimpse) -> Option<String> {
-    let words = message.describe?()?;
+    let describe = message.describe?;
+    let words = describe()?;
     Some(words.chars().take(MAX_WORDS_CHARACTERS).collect())
 }

@@ -56,8 +56,12 @@ impl Entry {
         }
         // A dropped packet's first bytes tell a person nothing, unless they are text.
         let is_worth_showing = |data: &String| !(self.is("link", "drop") && data.contains("\\x"));
-        words.extend(self.data().filter(is_worth_showing).map(|data| format!("\"{data}\"")));
-        words.extend(self.value("says").map(printable));
+        if let Some(data) = self.data().filter(is_worth_showing) {
+            words.push(format!("\"{data}\""));
+        }
+        if let Some(says) = self.value("says") {
+            words.push(printable(says));
+        }
         words.join(" ")
     }
 }
@@ -87,6 +91,9 @@ impl fmt::Display for Pair {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.who, self.what)?;
-        self.pairs.iter().try_for_each(|pair| write!(f, " {pair}"))
+        for pair in &self.pairs {
+            write!(f, " {pair}")?;
+        }
+        Ok(())
     }
 }

@@ -9,8 +9,23 @@ use super::{followed, logger, tail};
 
 const MAX_LOG_BYTES: usize = 16 << 20;
 
-/// The file with how much it holds, or why there is none.
-static CURRENT: Mutex<Option<io::Result<(File, usize)>>> = Mutex::new(None);
+/// The file, or why there is none.
+static CURRENT: Mutex<Option<io::Result<CappedFile>>> = Mutex::new(None);
+
+struct CappedFile {
+    file: File,
+    size: usize,
+}
+
+impl CappedFile {
+    fn append(&mut self, line: &[u8]) -> io::Result<()> {
+        self.size += line.len();
+        if self.size > MAX_LOG_BYTES {
+            return Err(io::Error::other(format!("it reached the cap of {} MiB", MAX_LOG_BYTES >> 20)));
+        }
+        self.file.write_all(line)
+    }
+}
 
 /// The log of one run.
 pub struct LogFile {
@@ -27,7 +42,7 @@ impl LogFile {
         let folder = folder.join(binary);
         let path = folder.join(format!("{start}-{role}-{}.log", std::process::id()));
         let file = fs::create_dir_all(folder).and_then(|()| File::create_new(&path));
-        *CURRENT.lock().unwrap() = Some(file.map(|file| (file, 0)));
+        *CURRENT.lock().unwrap() = Some(file.map(|file| CappedFile { file, size: 0 }));
         Self { path }
     }
 
@@ -52,15 +67,10 @@ pub struct Sink;
 impl Write for Sink {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let mut current = CURRENT.lock().unwrap();
-        if let Some(Ok((file, size))) = &mut *current {
-            *size += line.len();
-            let written = match *size {
-                ..=MAX_LOG_BYTES => file.write_all(line),
-                _ => Err(io::Error::other(format!("it reached the cap of {} MiB", MAX_LOG_BYTES >> 20))),
-            };
-            if let Err(error) = written {
-                *current = Some(Err(error));
-            }
+        if let Some(Ok(file)) = &mut *current
+            && let Err(error) = file.append(line)
+        {
+            *current = Some(Err(error));
         }
         Ok(line.len())
     }

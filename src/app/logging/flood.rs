@@ -33,6 +33,27 @@ pub struct Skipped {
     pub bytes: Option<u64>,
 }
 
+impl Kind {
+    fn skip(&mut self, what: &str, record: &Record) {
+        let value = |key: &str| record.key_values().get(key.into());
+        let by = record.target();
+        let dir = value("dir").map(|dir| dir.to_string());
+        let len = value("len").and_then(|len| len.to_u64());
+        let is_end_of_stream = what == "read" && len == Some(0);
+        let bytes = if is_end_of_stream { None } else { len };
+        let is_alike = |other: &Skipped| other.by == by && other.dir == dir && other.bytes.is_some() == bytes.is_some();
+        match self.skipped.iter_mut().find(|other| is_alike(other)) {
+            Some(alike) => {
+                alike.lines += 1;
+                if let Some(sum) = &mut alike.bytes {
+                    *sum += bytes.unwrap_or(0);
+                }
+            }
+            None => self.skipped.push(Skipped { what: what.to_owned(), by: by.to_owned(), dir, lines: 1, bytes }),
+        }
+    }
+}
+
 impl FloodGate {
     /// `None` if this line must be skipped. Otherwise, those of its kind that were skipped just before it.
     pub fn admit(&mut self, what: &str, record: &Record) -> Option<Vec<Skipped>> {
@@ -44,17 +65,7 @@ impl FloodGate {
         if kind.allowance.spend(cost, now) {
             return Some(std::mem::take(&mut kind.skipped));
         }
-        let value = |key: &str| record.key_values().get(key.into());
-        let (by, dir) = (record.target(), value("dir").map(|dir| dir.to_string()));
-        // A read of nothing is the end of a stream.
-        let bytes = value("len").and_then(|len| len.to_u64()).filter(|&len| len > 0 || what != "read");
-        match kind.skipped.iter_mut().find(|it| it.by == by && it.dir == dir && it.bytes.is_some() == bytes.is_some()) {
-            Some(alike) => {
-                alike.lines += 1;
-                alike.bytes = alike.bytes.zip(bytes).map(|(sum, more)| sum + more);
-            }
-            None => kind.skipped.push(Skipped { what: what.to_owned(), by: by.to_owned(), dir, lines: 1, bytes }),
-        }
+        kind.skip(what, record);
         None
     }
 

@@ -72,8 +72,9 @@ impl Journal {
             End::Server => self.pace == Pace::RealTime && self.followed.len() < MAX_FOLLOWED,
             End::Client | End::Bots => true,
         };
-        if let Some(conversation) =
-            self.conversations.get_mut(&peer).filter(|_| may_follow && followed::is_asked_in(hello))
+        if may_follow
+            && followed::is_asked_in(hello)
+            && let Some(conversation) = self.conversations.get_mut(&peer)
         {
             conversation.follow(&hello.name);
             self.followed.push(peer);

@@ -28,7 +28,9 @@ impl Log for Logger {
         }
         let what = record.args().to_string();
         let standing = followed::observe(&what, record);
-        if let Some(gate) = self.gate.as_ref().filter(|_| standing != Standing::Unthinned) {
+        if let Some(gate) = &self.gate
+            && standing != Standing::Unthinned
+        {
             if standing == Standing::OverAllowance {
                 log::warn!(logger: self.lines, target: "run", "unfollow");
             }
@@ -41,8 +43,10 @@ impl Log for Logger {
     }
 
     fn flush(&self) {
-        for skipped in self.gate.iter().flat_map(|gate| gate.lock().unwrap().take_skipped()) {
-            self.note_skipped(&skipped);
+        let Some(gate) = &self.gate else { return };
+        let all_skipped = gate.lock().unwrap().take_skipped();
+        for skipped in &all_skipped {
+            self.note_skipped(skipped);
         }
     }
 }

@@ -3,7 +3,7 @@
 //! At 80x24 the game gets 80x16. A smaller window drops the panels first.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Clear, Padding, Paragraph, Wrap};
@@ -15,6 +15,10 @@ use crate::app::logging::tail;
 
 /// A heading, the network panel's rows, and a line about the link.
 const PANEL_HEIGHT: u16 = network_panel::ROWS + 2;
+/// The least window that has the panels.
+const ROOMY: Size = Size::new(80, 24);
+/// A pane of the log that is narrower than this leaves some keys out.
+const WIDE_LOG: u16 = 80;
 
 /// What the frame shows.
 pub struct Surround<'a> {
@@ -30,8 +34,9 @@ pub struct Surround<'a> {
 impl Surround<'_> {
     /// Draws the frame, and returns the area left for the game.
     pub fn draw(self, frame: &mut Frame) -> Rect {
-        let roomy = frame.area().width >= 80 && frame.area().height >= 24;
-        let heights = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(PANEL_HEIGHT * u16::from(roomy))];
+        let roomy = frame.area().width >= ROOMY.width && frame.area().height >= ROOMY.height;
+        let panel_height = if roomy { PANEL_HEIGHT } else { 0 };
+        let heights = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(panel_height)];
         let [body, keys] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(frame.area());
         let [title, game, panels] = Layout::vertical(heights).areas(body);
         let heading = [Span::styled(self.title, theme::ACCENT), "  ".into(), self.place.into()];
@@ -44,7 +49,7 @@ impl Surround<'_> {
         let network = draw_heading(frame, network, "network");
         self.network.draw(frame, network);
         let log = draw_heading(frame, log, "log");
-        let left_out: &[&str] = if log.width < 80 { &["conn", "n", "byte", "offset", "len"] } else { &[] };
+        let left_out: &[&str] = if log.width < WIDE_LOG { &["conn", "n", "byte", "offset", "len"] } else { &[] };
         frame.render_widget(Paragraph::new(tail::pane(log.height.into(), left_out)).style(theme::FAINT), log);
         let no_link = || Line::styled("no link: --link mobile puts this run behind a bad network", theme::FAINT);
         frame.render_widget(self.link.unwrap_or_else(no_link), link);

@@ -17,8 +17,11 @@ static CHILD: AtomicU32 = AtomicU32::new(0);
 pub fn install() -> io::Result<()> {
     static INSTALL: Once = Once::new();
     let mut result = Ok(());
-    INSTALL.call_once(|| {
-        result = Signals::new([SIGTSTP, SIGCONT]).map(|signals| drop(std::thread::spawn(|| serve(signals))))
+    INSTALL.call_once(|| match Signals::new([SIGTSTP, SIGCONT]) {
+        Ok(signals) => {
+            std::thread::spawn(|| serve(signals));
+        }
+        Err(error) => result = Err(error),
     });
     result
 }
@@ -36,13 +39,15 @@ pub fn stopping_after<T>(child: u32, wait: impl FnOnce() -> io::Result<T>) -> io
 /// Waits for the child, if there is one, to stop. Returns false if it ends instead.
 fn child_has_stopped() -> bool {
     let child = CHILD.load(Ordering::SeqCst);
+    if child == 0 {
+        return true;
+    }
     // SAFETY: all zeroes is a valid `siginfo_t`, which the system fills. `WNOWAIT` leaves the status to its owner.
-    child == 0
-        || unsafe {
-            let mut status: libc::siginfo_t = std::mem::zeroed();
-            libc::waitid(libc::P_PID, child, &raw mut status, libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT);
-            status.si_code == libc::CLD_STOPPED
-        }
+    unsafe {
+        let mut status: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_PID, child, &raw mut status, libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT);
+        status.si_code == libc::CLD_STOPPED
+    }
 }
 
 fn serve(mut signals: Signals) {
@@ -66,7 +71,8 @@ pub fn suspend() {
 fn stop_until_continued() {
     // SAFETY: all zeroes is a valid `sigaction`, and means the default. The handler that it replaces is put back.
     unsafe {
-        let (usual, mut ours) = (std::mem::zeroed(), std::mem::zeroed());
+        let usual = std::mem::zeroed();
+        let mut ours = std::mem::zeroed();
         libc::sigaction(SIGTSTP, &raw const usual, &raw mut ours);
         libc::raise(SIGTSTP);
         libc::sigaction(SIGTSTP, &raw const ours, std::ptr::null_mut());
@@ -75,8 +81,10 @@ fn stop_until_continued() {
 
 /// Whether this job has the terminal on its stdin. `None` if that is not our terminal.
 pub fn is_in_foreground() -> Option<bool> {
-    // SAFETY: neither takes a pointer.
-    let (foreground, ours) = unsafe { (libc::tcgetpgrp(libc::STDIN_FILENO), libc::getpgrp()) };
+    // SAFETY: it takes no pointers.
+    let foreground = unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) };
+    // SAFETY: it takes nothing.
+    let ours = unsafe { libc::getpgrp() };
     (foreground >= 0).then_some(foreground == ours)
 }
 

@@ -60,16 +60,21 @@ pub fn start(alive: Weak<()>, claims_releases: bool, waker: Waker) -> Receiver<I
 }
 
 fn read_within(time: Duration) -> io::Result<Option<Event>> {
-    event::poll(time)?.then(event::read).transpose()
+    if event::poll(time)? { Ok(Some(event::read()?)) } else { Ok(None) }
 }
 
 /// In raw mode Ctrl-C and Ctrl-Z are only keys.
 fn hand_over(incoming: Incoming, sender: &SyncSender<Incoming>, waker: &Waker) {
-    match incoming.event.as_key_press_event().filter(|key| key.modifiers == KeyModifiers::CONTROL).map(|key| key.code) {
+    let with_ctrl = incoming.event.as_key_press_event().filter(|key| key.modifiers == KeyModifiers::CONTROL);
+    match with_ctrl.map(|key| key.code) {
         Some(KeyCode::Char('c')) => signals::request_stop(),
         #[cfg(unix)]
         Some(KeyCode::Char('z')) => super::job_control::suspend(),
-        _ => sender.send(incoming).iter().for_each(|()| waker.wake()),
+        _ => {
+            if sender.send(incoming).is_ok() {
+                waker.wake();
+            }
+        }
     }
 }
 
@@ -93,10 +98,14 @@ impl Keys {
         if key.kind == KeyEventKind::Release {
             self.held.retain(|&held| held != key.code);
         } else if self.claims_releases && !self.held.contains(&key.code) {
-            self.read_ahead = read(AT_ONCE)?;
-            let is_its_release = |next: &mut Event| next.as_key_release_event().is_some_and(|up| up.code == key.code);
-            self.has_releases = self.read_ahead.take_if(is_its_release).is_none();
-            self.held.extend(self.has_releases.then_some(key.code));
+            let next = read(AT_ONCE)?;
+            let release = next.as_ref().and_then(Event::as_key_release_event);
+            let is_a_tap = release.is_some_and(|release| release.code == key.code);
+            self.has_releases = !is_a_tap;
+            if !is_a_tap {
+                self.held.push(key.code);
+                self.read_ahead = next;
+            }
         }
         Ok(Some(Event::Key(with_latin_ctrl(key))))
     }
@@ -104,9 +113,10 @@ impl Keys {
 
 /// Ctrl-C is Ctrl-C, whatever Caps Lock and the layout say.
 fn with_latin_ctrl(key: KeyEvent) -> KeyEvent {
-    let (KeyCode::Char(letter), KeyModifiers::CONTROL) = (key.code, key.modifiers - KeyModifiers::SHIFT) else {
+    let KeyCode::Char(letter) = key.code else { return key };
+    if key.modifiers - KeyModifiers::SHIFT != KeyModifiers::CONTROL {
         return key;
-    };
+    }
     let letter = letter.to_lowercase().next().unwrap_or(letter);
     let latin = SAME_KEYS.iter().find(|(_, others)| others.contains(letter)).map_or(letter, |&(latin, _)| latin);
     KeyEvent { code: KeyCode::Char(latin), modifiers: KeyModifiers::CONTROL, ..key }
@@ -120,7 +130,8 @@ mod tests {
     /// What comes out for one key's events. `None` is a wait in which nothing came.
     fn heard(sent: &[Option<KeyEventKind>]) -> Vec<(KeyEventKind, bool)> {
         let event = |kind| Event::Key(KeyEvent::new_with_kind(KeyCode::Up, KeyModifiers::NONE, kind));
-        let (mut keys, mut sent) = (Keys::new(true), sent.iter());
+        let mut keys = Keys::new(true);
+        let mut sent = sent.iter();
         let mut next = || {
             let event = keys.next(|_| Ok(sent.next().copied().flatten().map(event))).unwrap();
             Some((event?.as_key_event()?.kind, keys.has_releases))

@@ -8,6 +8,9 @@ use crossterm::{cursor, execute, terminal};
 
 use crate::sys::Waker;
 
+/// The exit status that Rust gives a panic.
+const PANICKED: i32 = 101;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Features {
     /// Capturing the mouse takes text selection away from the user, so ask only if it is used.
@@ -38,24 +41,34 @@ pub fn open(wanted: Features, waker: Waker) -> io::Result<bool> {
     close_on_panic();
     let has_protocol = wanted.key_releases && terminal::supports_keyboard_enhancement().unwrap_or(false);
     let features = Features { key_releases: has_protocol, ..wanted };
-    let shown = lock().1.insert(Open { features, is_shown: false, is_blank: false, waker }).show();
-    shown.inspect_err(|_| close())?;
+    let shown = {
+        let (_drawing, mut open) = lock();
+        let screen = Open { features, is_shown: false, is_blank: false, waker };
+        open.insert(screen).show()
+    };
+    if let Err(error) = shown {
+        close();
+        return Err(error);
+    }
     // Windows reports releases without being asked.
     Ok(has_protocol || (wanted.key_releases && cfg!(windows)))
 }
 
 pub fn close() {
-    lock().1.take().iter_mut().for_each(Open::hide);
+    let (_drawing, mut open) = lock();
+    if let Some(mut screen) = open.take() {
+        screen.hide();
+    }
 }
 
 /// Runs `draw` unless the screen is hidden, and tells it whether what it drew before is gone.
 pub fn while_shown(draw: impl FnOnce(bool)) {
     let (_drawing, mut open) = lock();
-    let is_blank = open.as_mut().filter(|open| open.is_shown).map(|open| std::mem::take(&mut open.is_blank));
+    let Some(screen) = open.as_mut().filter(|screen| screen.is_shown) else { return };
+    let was_blank = screen.is_blank;
+    screen.is_blank = false;
     drop(open);
-    if let Some(is_blank) = is_blank {
-        draw(is_blank);
-    }
+    draw(was_blank);
 }
 
 pub fn is_blank() -> bool {
@@ -65,7 +78,10 @@ pub fn is_blank() -> bool {
 /// Gives the terminal back to the shell for now.
 #[cfg(unix)]
 pub fn hide() {
-    lock().1.iter_mut().for_each(Open::hide);
+    let (_drawing, mut open) = lock();
+    if let Some(screen) = &mut *open {
+        screen.hide();
+    }
 }
 
 /// Takes it again. After a stop from outside, the shell has changed the modes behind our back.
@@ -99,9 +115,10 @@ impl Open {
 
     /// Undoes `show`. Failures are ignored, so that each later step still gets its chance.
     fn hide(&mut self) {
-        if !std::mem::take(&mut self.is_shown) {
+        if !self.is_shown {
             return;
         }
+        self.is_shown = false;
         if self.features.key_releases {
             let _ = execute!(io::stdout(), event::PopKeyboardEnhancementFlags);
         }
@@ -122,7 +139,7 @@ fn close_on_panic() {
             let _no_more_drawing = io::stdout().lock();
             close();
             report(panic);
-            std::process::exit(101);
+            std::process::exit(PANICKED);
         }));
     });
 }

@@ -21,6 +21,21 @@ const KEPT_SAMPLES: usize = (WIDTH - LABEL_WIDTH) as usize;
 /// Loss is counted over a few samples, because one second of a quiet chapter holds too few packets.
 const LOSS_SAMPLES: usize = 5;
 
+struct Graph {
+    label: &'static str,
+    format: fn(u64) -> String,
+    colour: Color,
+    /// The least that fills it, so that noise does not look like news.
+    least_top: u64,
+}
+
+const GRAPHS: [Graph; ROWS as usize] = [
+    Graph { label: "rtt", format: round_trip, colour: theme::BLUE, least_top: 50_000 },
+    Graph { label: "loss", format: loss, colour: theme::RED, least_top: 1_000 },
+    Graph { label: "out", format: byte_rate, colour: theme::GREEN, least_top: 500 },
+    Graph { label: "in", format: byte_rate, colour: theme::TEAL, least_top: 500 },
+];
+
 struct Sample {
     at: Instant,
     stats: Stats,
@@ -43,7 +58,9 @@ impl NetworkPanel {
     pub fn sample(&mut self, stats: Stats, wire: Option<WireStats>, now: Instant) {
         let rate = |count: fn(&Stats) -> u64| {
             let last = self.samples.back()?;
-            Some((count(&stats).saturating_sub(count(&last.stats)) as f64 / (now - last.at).as_secs_f64()) as u64)
+            let bytes = count(&stats).saturating_sub(count(&last.stats));
+            let seconds = (now - last.at).as_secs_f64();
+            Some((bytes as f64 / seconds) as u64)
         };
         let loss = self.wire_loss(wire.as_ref()).or(stats.loss.map(f64::from));
         let plotted = [
@@ -59,30 +76,33 @@ impl NetworkPanel {
     }
 
     fn wire_loss(&self, wire: Option<&WireStats>) -> Option<f64> {
-        let (wire, earlier) =
-            (wire?, self.samples.get(self.samples.len().saturating_sub(LOSS_SAMPLES))?.wire.as_ref()?);
+        let wire = wire?;
+        let oldest = self.samples.len().saturating_sub(LOSS_SAMPLES);
+        let earlier = self.samples.get(oldest)?.wire?;
         let packets = wire.packets - earlier.packets;
         (packets > 0).then(|| (wire.lost - earlier.lost) as f64 / packets as f64)
     }
 
     pub fn draw(&self, frame: &mut Frame, area: Rect) {
-        type Format = fn(u64) -> String;
-        // The last number is the least that fills a graph, so that noise does not look like news.
-        let rows: [(&str, Format, Color, u64); ROWS as usize] = [
-            ("rtt", |micros| format!("{:.1} ms", micros as f64 / 1e3), theme::BLUE, 50_000),
-            ("loss", |parts| format!("{:.1} %", parts as f64 / 1e2), theme::RED, 1_000),
-            ("out", byte_rate, theme::GREEN, 500),
-            ("in", byte_rate, theme::TEAL, 500),
-        ];
-        for (index, ((label, format, colour, floor), line)) in rows.into_iter().zip(area.rows()).enumerate() {
-            let [text, graph] = Layout::horizontal([Constraint::Length(LABEL_WIDTH), Constraint::Fill(1)]).areas(line);
+        for (index, (graph, line)) in GRAPHS.iter().zip(area.rows()).enumerate() {
+            let [text, plot] = Layout::horizontal([Constraint::Length(LABEL_WIDTH), Constraint::Fill(1)]).areas(line);
+            let latest = self.samples.back().and_then(|sample| sample.plotted[index]);
+            let latest = latest.map_or("-".to_owned(), graph.format);
+            frame.render_widget(Paragraph::new(format!("{:<4}{latest:>11}", graph.label)), text);
             let values: Vec<u64> = self.samples.iter().map(|sample| sample.plotted[index].unwrap_or(0)).collect();
-            let latest = self.samples.back().and_then(|sample| sample.plotted[index]).map_or("-".to_owned(), format);
-            frame.render_widget(Paragraph::new(format!("{label:<4}{latest:>11}")), text);
-            let top = values.iter().copied().fold(floor, u64::max);
-            frame.render_widget(Sparkline::default().data(&values).max(top).style(Style::new().fg(colour)), graph);
+            let top = values.iter().copied().fold(graph.least_top, u64::max);
+            let sparkline = Sparkline::default().data(&values).max(top).style(Style::new().fg(graph.colour));
+            frame.render_widget(sparkline, plot);
         }
     }
+}
+
+fn round_trip(micros: u64) -> String {
+    format!("{:.1} ms", micros as f64 / 1e3)
+}
+
+fn loss(hundredths_of_a_percent: u64) -> String {
+    format!("{:.1} %", hundredths_of_a_percent as f64 / 1e2)
 }
 
 fn byte_rate(bytes: u64) -> String {

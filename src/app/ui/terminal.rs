@@ -14,6 +14,9 @@ use super::modes::{self, Features};
 use crate::app::signals::{self, Stopped};
 use crate::sys::Waker;
 
+/// Enough for a whole frame to go out in one write.
+const OUTPUT_BUFFER: usize = 1 << 16;
+
 pub struct Terminal {
     /// Never dropped: its `Drop` prints to stderr when it fails, which panics on a closed terminal.
     screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
@@ -30,7 +33,8 @@ impl Terminal {
         #[cfg(unix)]
         super::job_control::install()?;
         keys::wait_until_keys_are_free();
-        let screen = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
+        let output = BufWriter::with_capacity(OUTPUT_BUFFER, io::stdout());
+        let screen = ratatui::Terminal::new(CrosstermBackend::new(output))?;
         let has_releases = modes::open(wanted, waker.clone())?;
         let alive = Arc::new(());
         let events = keys::start(Arc::downgrade(&alive), has_releases, waker);

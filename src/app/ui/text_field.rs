@@ -30,7 +30,8 @@ impl TextField {
         let scroll = self.0.visual_scroll(usize::from(area.width) - 1);
         frame.render_widget(Paragraph::new(self.text()).scroll((0, scroll as u16)), area);
         if focused {
-            frame.set_cursor_position((area.x + self.0.visual_cursor().saturating_sub(scroll) as u16, area.y));
+            let column = self.0.visual_cursor().saturating_sub(scroll) as u16;
+            frame.set_cursor_position((area.x + column, area.y));
         }
     }
 }
