@@ -183,9 +183,13 @@ fn last_digit(id: PlayerId) -> char {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1);
-    let role = args.next().ok_or("say `server` or `join`, and then perhaps an address")?;
+    let role = args.next().unwrap_or_default();
     let address = args.next().unwrap_or(USUAL_ADDRESS.to_owned());
-    if role == "server" { serve(&address) } else { join(&address) }
+    match role.as_str() {
+        "server" => serve(&address),
+        "join" => join(&address),
+        _ => Err("say `server` or `join`, and then perhaps an address".into()),
+    }
 }
 
 fn serve(address: &str) -> Result<(), Box<dyn Error>> {
