@@ -1,16 +1,9 @@
-//! Chapters 1 and 2, with an ordinary blocking socket as the other end.
+//! Chapter 1, with an ordinary blocking socket as the other end.
 
 use std::io::{ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream, UdpSocket};
+use std::net::{Shutdown, TcpListener, TcpStream};
 
-use crate::common::{self, Program, Pty, TIMEOUT};
-
-fn udp_socket() -> UdpSocket {
-    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    socket.set_read_timeout(Some(TIMEOUT)).unwrap();
-    socket2::SockRef::from(&socket).set_send_buffer_size(1 << 17).unwrap();
-    socket
-}
+use crate::common::{self, Program, Pty};
 
 #[test]
 fn a_slow_reader_is_held_back_not_dropped_and_delays_nobody() {
@@ -62,48 +55,6 @@ fn every_tcp_byte_comes_back_through_loss() {
     let run =
         Program::start("ch01 solo --bot --json --link loss=10% --wire model --seed 3").finish().assert_ok().json();
     assert_eq!((&run["client"]["bytes_out"], &run["client"]["bytes_in"]), (&93.into(), &93.into()));
-}
-
-#[test]
-fn the_udp_server_echoes_datagrams_of_every_size() {
-    let ((_server, address), socket) = (Program::server("ch02"), udp_socket());
-    let mut buffer = vec![0; 1 << 16];
-    for size in [0, 1, 1472, 1473, 65_507] {
-        let datagram: Vec<u8> = (0..size).map(|index| index as u8).collect();
-        socket.send_to(&datagram, address).unwrap();
-        let length = socket.recv(&mut buffer).unwrap();
-        assert_eq!(buffer[..length], datagram);
-    }
-}
-
-#[test]
-fn udp_keeps_the_messages_of_a_burst_apart() {
-    let run = Program::start("ch02 solo --bot").finish().assert_ok();
-    assert_eq!(run.stdout.lines().filter(|line| line.starts_with("received")).count(), 11);
-    assert!(run.stdout.contains("received 7 bytes: \"burst 1\"\n"));
-}
-
-#[test]
-fn the_udp_client_says_which_message_had_no_reply_and_refuses_what_cannot_fit() {
-    let server = udp_socket();
-    let mut client = Program::start(&format!("ch02 join {}", server.local_addr().unwrap()));
-    for line in ["ignored", &"x".repeat(65_508), "echoed"] {
-        client.type_line(line);
-    }
-    server.recv(&mut [0; 16]).unwrap();
-    let from = server.recv_from(&mut [0; 16]).unwrap().1;
-    server.send_to(b"echoed", from).unwrap();
-    let stdout = client.finish().assert_ok().stdout;
-    assert!(stdout.contains("no reply to \"ignored\"") && !stdout.contains("no reply to \"echoed\""), "{stdout}");
-    assert!(stdout.contains("refused: that is 65508 bytes, and a datagram holds at most 65507"));
-}
-
-#[test]
-fn a_udp_client_that_never_hears_anything_has_failed() {
-    let silent = udp_socket();
-    Program::start(&format!("ch02 join {} --bot", silent.local_addr().unwrap()))
-        .finish()
-        .assert_failed("no reply came");
 }
 
 #[test]

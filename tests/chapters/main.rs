@@ -4,6 +4,7 @@
 mod common;
 
 mod ch01;
+mod ch02;
 mod ch03;
 mod ch04;
 mod ch06;

@@ -1,4 +1,4 @@
-//! Chapter 6's appendix: claiming a name.
+//! The appendix: claiming a name.
 
 use std::fs;
 use std::io::{Read, Write};

@@ -1,4 +1,4 @@
-//! Chapter 7: map files as people save them.
+//! Map files as people save them.
 
 use proptest::prelude::*;
 use socketlab::games::dungeon::map::{Cell, Ground, Map};

@@ -1,4 +1,4 @@
-//! Chapter 7: the program, through pipes and on a terminal.
+//! The program, through pipes and on a terminal.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! Chapter 8: the score file, as spreadsheets save it, as servers share it, and when a save is cut short.
+//! The score file, as spreadsheets save it, as servers share it, and when a save is cut short.
 
 use std::fs;
 use std::path::Path;
