@@ -1,5 +1,6 @@
 //! The kernel wire, with real sockets. Entering it needs a process without threads, so this file has its own `main`.
 
+#[path = "common/wire_checks.rs"]
 mod wire_checks;
 
 use std::io::{ErrorKind, Read, Write};

@@ -1,15 +1,17 @@
 //! Ways to use the product as people do: through pipes, through a terminal, and over a bare socket.
 
-#![allow(dead_code, unused_imports, reason = "each test file uses its own part")]
+#![allow(dead_code, unused_imports, reason = "each test program uses its own part")]
 
 #[cfg(target_os = "linux")]
 pub mod homes;
 mod program;
 mod pty;
 mod raw;
+pub mod rendezvous;
 mod rig;
 #[cfg(windows)]
 mod windows;
+pub mod wire_checks;
 
 use std::net::{SocketAddr, TcpListener};
 use std::time::Duration;

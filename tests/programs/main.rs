@@ -1,0 +1,24 @@
+//! What the chapters' programs share, and the lab's tools, run as a user runs them.
+//! `cargo test --test programs relay::` runs one module's tests.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+#[cfg(target_os = "linux")]
+mod addresses;
+mod advice;
+mod check;
+mod cli;
+mod compare;
+mod docs;
+mod exit_status;
+mod ladder;
+mod meet;
+#[cfg(target_os = "linux")]
+mod nat;
+#[cfg(unix)]
+mod pictures;
+mod relay;
+mod robustness;
+mod secure;
+mod terminal;
