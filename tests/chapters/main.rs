@@ -14,3 +14,5 @@ mod ch08;
 mod ch09;
 mod ch10;
 mod ch11;
+mod ch12;
+mod ch13;

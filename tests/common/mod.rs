@@ -4,11 +4,13 @@
 
 #[cfg(target_os = "linux")]
 pub mod homes;
+mod meddler;
 mod program;
 mod pty;
 mod raw;
 pub mod rendezvous;
 mod rig;
+pub mod udp_world;
 #[cfg(windows)]
 mod windows;
 pub mod wire_checks;
@@ -16,6 +18,7 @@ pub mod wire_checks;
 use std::net::{SocketAddr, TcpListener};
 use std::time::Duration;
 
+pub use meddler::through;
 pub use program::{Finished, Program};
 pub use pty::Pty;
 pub use raw::{RawClient, frame};

@@ -6,16 +6,11 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-mod healing;
-mod input_lag;
 mod link;
-mod link_files;
+mod meet;
 mod multiplayer;
-mod rendezvous;
-mod rollback;
-mod secure_udp;
-mod slow_links;
+mod netcode;
+mod secure;
 mod tcp;
 mod transport_contract;
 mod udp;
-mod udp_world;

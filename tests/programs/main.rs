@@ -13,7 +13,6 @@ mod compare;
 mod docs;
 mod exit_status;
 mod ladder;
-mod meet;
 #[cfg(target_os = "linux")]
 mod nat;
 #[cfg(unix)]
@@ -21,4 +20,7 @@ mod pictures;
 mod relay;
 mod robustness;
 mod secure;
+#[cfg(target_os = "linux")]
+mod shell;
 mod terminal;
+mod via;

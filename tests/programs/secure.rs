@@ -1,98 +1,17 @@
-//! Secure connections over both transports: who gets in, what a changed stream does, and what a capture holds.
+//! `--secure` and `--code` in every chapter: nothing private shows in a capture, a log or an error.
 
-use std::io::{Read, Write};
-use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::io::Write;
+use std::net::{SocketAddr, UdpSocket};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use socketlab::chapters;
-use socketlab::transport::DisconnectReason::{self, *};
+use socketlab::transport::Code;
 use socketlab::transport::TransportKind::{Tcp, Udp};
-use socketlab::transport::{Code, Config, Delivery};
 
-use crate::common::{self, Program, Pty, Rig};
-
-#[test]
-fn there_is_no_falling_back_and_each_client_is_told_why() {
-    let (ours, other) = (Code::random(), Code::random());
-    for kind in [Tcp, Udp] {
-        for (codes, reason) in [
-            ([Some(&ours), None], CodeNeeded),
-            ([Some(&ours), Some(&other)], WrongCode),
-            ([None, Some(&ours)], NotSecure),
-        ] {
-            let mut rig = Rig::simulated_with(kind, Config::default(), codes);
-            let (start, server) = (rig.now(), rig.start_connecting());
-            rig.client.transport.send(server, Delivery::Reliable, b"private").unwrap();
-            rig.run_until(|rig| !rig.client.gone.is_empty());
-            assert_eq!((rig.client.gone[0].1, rig.now() - start < Duration::from_secs(4)), (reason, true), "{kind}");
-            rig.run_for(Duration::from_secs(20));
-            assert!(!rig.server.payloads().contains(&&b"private"[..]));
-            assert!(codes[0].is_none() || (rig.server.connected.is_empty() && rig.server.gone.is_empty()));
-        }
-    }
-}
-
-/// Passes one TCP connection on. `meddle` gets each piece from the client with its offset, and says whether to go on.
-fn through(server: SocketAddr, mut meddle: impl FnMut(usize, &mut Vec<u8>) -> bool + Send + 'static) -> SocketAddr {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    thread::spawn(move || {
-        let (mut front, mut back) = (listener.accept().unwrap().0, TcpStream::connect(server).unwrap());
-        let (mut from, mut to) = (back.try_clone().unwrap(), front.try_clone().unwrap());
-        thread::spawn(move || std::io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write)));
-        let (mut buffer, mut offset) = ([0; 4096], 0);
-        while let Ok(count @ 1..) = front.read(&mut buffer) {
-            let mut piece = buffer[..count].to_vec();
-            let goes_on = meddle(offset, &mut piece);
-            offset += count;
-            if back.write_all(&piece).is_err() || !goes_on {
-                break;
-            }
-        }
-        back.shutdown(Shutdown::Write)
-    });
-    address
-}
-
-/// The offer and the empty record that come before any message.
-const HANDSHAKE_BYTES: usize = 56 + 18;
-
-/// How the server's end ends, and whether it got the message.
-fn ending(meddle: impl FnMut(usize, &mut Vec<u8>) -> bool + Send + 'static) -> (DisconnectReason, bool) {
-    let mut rig = Rig::real_with(Tcp, Config::default(), [Some(&Code::random()); 2]);
-    rig.address = through(rig.address, meddle);
-    let (server, _) = rig.connect();
-    rig.client.transport.send(server, Delivery::Reliable, b"hello").unwrap();
-    rig.client.transport.disconnect(server, std::time::Instant::now());
-    rig.run_until(|rig| !rig.server.gone.is_empty());
-    assert!(rig.server.messages.len() <= 1 && rig.server.payloads().iter().all(|bytes| bytes == b"hello"));
-    (rig.server.gone[0].1, !rig.server.messages.is_empty())
-}
-
-#[test]
-fn over_tcp_any_changed_byte_ends_the_connection_and_a_cut_is_no_clean_close() {
-    // A record of the 9 bytes of the frame, and then the goodbye.
-    let (message, goodbye) = (2 + 9 + 16, 2 + 16);
-    assert_eq!(ending(|_, _| true), (ClosedByPeer, true));
-    for at in 0..message + goodbye {
-        let place = HANDSHAKE_BYTES + at;
-        let flipped = ending(move |offset, piece| {
-            place.checked_sub(offset).and_then(|at| piece.get_mut(at)).into_iter().for_each(|byte| *byte ^= 4);
-            true
-        });
-        let cut = ending(move |offset, piece| {
-            piece.truncate(place.saturating_sub(offset));
-            offset + piece.len() < place
-        });
-        assert!(
-            matches!(flipped.0, Tampered | Cut | Io(_)) && matches!(cut.0, Cut | Io(_)),
-            "{at}: {flipped:?} {cut:?}"
-        );
-        assert!(at >= message || !(flipped.1 || cut.1), "{at}");
-    }
-}
+use crate::common::Program;
+use crate::common::through;
 
 /// Passes datagrams on for one client, and keeps them all.
 fn recording(server: SocketAddr, capture: &Arc<Mutex<Vec<u8>>>) -> SocketAddr {
@@ -169,56 +88,4 @@ fn the_command_line_names_each_mistake_and_never_repeats_a_code() {
     Program::spawn(command.args(["ch03", "join", &address.to_string()]).env("SOCKETLAB_CODE", &code))
         .finish()
         .assert_ok();
-}
-
-/// Has Eve try `attack` on a message, and ends the run once each of these has been printed.
-fn with_eve(options: &str, attack: &str, awaited: &[&str]) -> common::Finished {
-    let mut solo = Program::start(&format!("ch12 solo --bots 0 --name Ann {options}"));
-    solo.wait_for("you joined");
-    solo.type_line(&format!("{attack}\nI owe you 10"));
-    awaited.iter().for_each(|text| drop(solo.wait_for(text)));
-    solo.finish()
-}
-
-#[test]
-fn in_the_clear_each_of_eves_attacks_works_and_with_security_the_log_says_what_stopped_it() {
-    for transport in ["--transport udp", "--transport tcp"] {
-        with_eve(transport, "/alter", &["Ann: I OWE YOU 99"]).assert_ok();
-        with_eve(transport, "/replay", &["Ann: I owe you 10"; 2]).assert_ok();
-        assert!(with_eve(transport, "/goodbye", &["log: "]).log().contains("reason=\"closed by the other end\""));
-    }
-    for (attack, check) in [("/alter", "check=tag"), ("/replay", "check=replay"), ("/goodbye", "check=unsealed")] {
-        let run = with_eve("--secure", attack, &["Ann: I owe you 10"]).assert_ok();
-        assert!(run.stdout.matches("Ann: I owe you 10").count() == 1 && run.log().contains(check), "{}", run.log());
-
-        let run = with_eve("--secure --transport tcp", attack, &["log: "]);
-        let why = if attack == "/goodbye" { "no sealed goodbye" } else { "a tag does not match" };
-        assert!(run.stdout.matches("I owe you 10").count() <= 1 && run.log().contains(why), "{}", run.log());
-    }
-    for (options, told) in [("", "has read “Ann: psst”"), ("--secure", "can read no message")] {
-        let mut solo = Program::start(&format!("ch12 solo --bots 0 --name Ann {options}"));
-        solo.type_line("psst");
-        solo.wait_for("Ann: psst");
-        solo.type_line("/read");
-        solo.wait_for(told);
-    }
-}
-
-#[test]
-fn the_screen_shows_the_bytes_and_a_key_turns_security_on() {
-    if common::skip_without_screens() {
-        return;
-    }
-    let mut screen = Pty::start("ch12 solo --bots 0");
-    screen.wait_for("you joined");
-    screen.press("psst\r");
-    screen.wait_for(r#"{"type":"say","text":"psst"}"#);
-    screen.press("/goodbye\r");
-    screen.wait_for("log says: \"closed");
-    screen.press("\t");
-    screen.wait_for("Security is on now");
-    screen.press("/goodbye\r");
-    screen.wait_for("unsealed, tag]");
-    screen.press("/quit\r");
-    assert_eq!(screen.finish(), 0);
 }

@@ -1,4 +1,5 @@
 //! Chapter 3: the chat.
 
 mod program;
+mod python;
 mod room;

@@ -1,12 +1,11 @@
-//! The docs are true: links lead somewhere, excerpts are the real code, and commands run.
+//! The commands in `sh` blocks run.
 
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use super::{blocks, pages};
 use crate::common::{self, Program};
 
-/// Commands that build, install, broadcast or need other programs. `.ci/run` and `nat.rs` cover those that they can.
+/// Commands that build, install, broadcast or need other programs. `.ci/run` and the NAT tests cover those that they can.
 const NOT_RUN: [&str; 10] = [
     "socketlab find",
     "cargo test",
@@ -19,70 +18,6 @@ const NOT_RUN: [&str; 10] = [
     "sudo",
     "bash .ci",
 ];
-
-/// Every page, with its text.
-fn pages() -> Vec<(PathBuf, String)> {
-    let folders = [".", "logs", "docs", "docs/chapters", "docs/wire", "workbook"];
-    let files = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
-    let pages = files.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
-}
-
-/// Each fenced block of this language, with the text just before it.
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<(&'a str, &'a str)> {
-    let parts: Vec<_> = page.split("```").collect();
-    let fenced = parts.chunks_exact(2).map(|pair| (pair[0], pair[1].split_once('\n').unwrap()));
-    fenced.filter(|(_, (tag, _))| *tag == language).map(|(before, (_, block))| (before, block)).collect()
-}
-
-fn anchors(page: &Path) -> Vec<String> {
-    let slug = |heading: &str| {
-        heading.trim().to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "")
-    };
-    let text = fs::read_to_string(page).unwrap();
-    text.lines().filter(|line| line.starts_with('#')).map(|line| slug(line.trim_start_matches('#'))).collect()
-}
-
-#[test]
-fn every_link_leads_somewhere() {
-    for (page, text) in pages() {
-        let prose: String = text.split("```").step_by(2).collect();
-        for link in prose
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split(')').next().unwrap())
-            .filter(|link| !link.starts_with("https:"))
-        {
-            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
-            assert!(target.exists(), "{}: {link}", page.display());
-            assert!(
-                anchor.is_empty() || anchors(&target).iter().any(|found| found == anchor),
-                "{}: {link}",
-                page.display()
-            );
-        }
-    }
-}
-
-/// An excerpt follows `<!-- from: FILE -->`. It may skip lines with `// …`.
-#[test]
-fn every_excerpt_in_a_lesson_is_the_current_code() {
-    let flatten = |code: &str| code.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-    for (page, text) in
-        pages().into_iter().filter(|(page, _)| page.starts_with("docs/chapters") || page.ends_with("your-own-game.md"))
-    {
-        let excerpts = blocks(&text, "rust");
-        assert!(!excerpts.is_empty(), "{}", page.display());
-        for (before, excerpt) in excerpts {
-            let file = before.trim_end().strip_suffix(" -->").and_then(|text| text.rsplit_once("<!-- from: "));
-            let source = flatten(&fs::read_to_string(file.expect("an excerpt names its file").1).unwrap());
-            flatten(excerpt).split("// …").fold(source.as_str(), |rest, part| {
-                rest.split_once(part.trim()).unwrap_or_else(|| panic!("{} is out of date:\n{part}", page.display())).1
-            });
-        }
-    }
-}
 
 /// A command's words for `socketlab`, with its long runs made short and its heavy ones light.
 fn shortened(command: &str) -> Vec<String> {

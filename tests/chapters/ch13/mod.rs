@@ -1,0 +1,4 @@
+//! Chapter 13: meeting through home routers.
+
+mod paths;
+mod program;

@@ -1,0 +1,29 @@
+//! Someone on the path of a TCP connection.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::thread;
+
+use socketlab::transport::DisconnectReason::*;
+
+/// Passes one TCP connection on. `meddle` gets each piece from the client with its offset, and says whether to go on.
+pub fn through(server: SocketAddr, mut meddle: impl FnMut(usize, &mut Vec<u8>) -> bool + Send + 'static) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || {
+        let (mut front, mut back) = (listener.accept().unwrap().0, TcpStream::connect(server).unwrap());
+        let (mut from, mut to) = (back.try_clone().unwrap(), front.try_clone().unwrap());
+        thread::spawn(move || std::io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write)));
+        let (mut buffer, mut offset) = ([0; 4096], 0);
+        while let Ok(count @ 1..) = front.read(&mut buffer) {
+            let mut piece = buffer[..count].to_vec();
+            let goes_on = meddle(offset, &mut piece);
+            offset += count;
+            if back.write_all(&piece).is_err() || !goes_on {
+                break;
+            }
+        }
+        back.shutdown(Shutdown::Write)
+    });
+    address
+}

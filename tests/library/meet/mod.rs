@@ -1,0 +1,5 @@
+//! Meeting through a rendezvous, on virtual time.
+
+mod healing;
+mod limits;
+mod rooms;
