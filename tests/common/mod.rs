@@ -39,6 +39,18 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Gives each case a thread, so that their waits overlap.
+pub fn side_by_side<T: Send>(cases: impl IntoIterator<Item = T>, test: impl Fn(T) + Sync) {
+    let name = std::thread::current().name().unwrap_or_default().to_owned();
+    std::thread::scope(|scope| {
+        for case in cases {
+            // With the test's name, a panic or a skip says whose it is.
+            let thread = std::thread::Builder::new().name(name.clone());
+            thread.spawn_scoped(scope, || test(case)).unwrap();
+        }
+    });
+}
+
 /// Property tests try the same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};

@@ -126,7 +126,8 @@ impl Program {
     /// Closes stdin and waits for the end.
     pub fn finish(mut self) -> Finished {
         drop(self.child.stdin.take());
-        let give_up = Instant::now() + TIMEOUT;
+        // A run may compute for many seconds, and it shares the cores with the other tests.
+        let give_up = Instant::now() + 3 * TIMEOUT;
         loop {
             match self.lines.recv_timeout(give_up.saturating_duration_since(Instant::now())) {
                 Ok(line) => self.seen.push(line),

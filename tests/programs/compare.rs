@@ -107,7 +107,7 @@ fn what_cannot_work_is_refused_at_once_with_the_cause() {
 
 #[test]
 fn each_direction_has_its_own_link_trace_and_script_on_both_wires() {
-    for wire in ["model", "auto"] {
+    common::side_by_side(["model", "auto"], |wire| {
         let folder = tempdir().unwrap();
         fs::write(folder.path().join("script"), "# nothing goes down\r\n0.5s down loss=100%\r\n1s down lan\r\n")
             .unwrap();
@@ -118,5 +118,5 @@ fn each_direction_has_its_own_link_trace_and_script_on_both_wires() {
         let (up, down) = (&summary["rows"][0]["up"], &summary["rows"][0]["down"]);
         assert!(up["p50_ms"].as_f64().unwrap() > 250.0 && up["delivered"] == up["sent"], "{up}");
         assert!((60..115).contains(&down["delivered"].as_u64().unwrap()), "{down}");
-    }
+    });
 }

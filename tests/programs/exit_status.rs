@@ -6,13 +6,9 @@ use std::time::Duration;
 
 use socketlab::link::Wire;
 
-use crate::common::{self, Program, RawClient, frame};
+use crate::common::{self, Program, RawClient, frame, side_by_side};
 
 const TRANSPORTS: [&str; 2] = ["tcp", "udp"];
-
-fn side_by_side<T: Send>(cases: impl IntoIterator<Item = T>, test: impl Fn(T) + Sync) {
-    std::thread::scope(|scope| cases.into_iter().for_each(|case| drop(scope.spawn(|| test(case)))));
-}
 
 fn wire_to(server: SocketAddr) -> (Wire, SocketAddr) {
     let wire = Wire::model("127.0.0.1:0".parse().unwrap(), server, "lan".parse().unwrap()).unwrap();

@@ -1,20 +1,21 @@
 //! Meeting behind Linux's own NAT, broadcasts, and STUN beside coturn. All of it stays in namespaces of its own.
 
-use crate::common::Pty;
 use crate::common::homes::{HOMES, SOCKETLAB, UNSHARE, can_run, in_homes};
+use crate::common::{Pty, side_by_side};
 
 #[test]
 fn tanks_are_played_directly_where_routers_keep_ports_and_by_relay_where_they_do_not() {
     if !can_run("") {
         return;
     }
-    for (habits, guest, paths) in [
+    let cases = [
         (["keep", "keep"], "bo", &["direct"][..]),
         (["random", "random"], "bo", &["relay"]),
         (["keep", "random"], "bo", &["relay"]),
         (["leaky", "leaky"], "bo", &["direct", "relay"]),
         (["random", "keep"], "lodger", &["direct"]),
-    ] {
+    ];
+    side_by_side(cases, |(habits, guest, paths)| {
         let script = format!(
             r#"$lab rendezvous --lan >rendezvous & await listening rendezvous
             at ann $lab ch09 host --bot --via 203.0.113.9 >host & await 'others can join' host
@@ -25,7 +26,7 @@ fn tanks_are_played_directly_where_routers_keep_ports_and_by_relay_where_they_do
         let summary = &in_homes(habits, &script)[0];
         assert!(paths.contains(&summary["path"].as_str().unwrap()), "{habits:?}: {summary}");
         assert!(summary["error"].is_null() && summary["client"]["messages_in"].as_u64() > Some(3), "{summary}");
-    }
+    });
 }
 
 const SERVERS: &str = "at ann $lab ch09 host --bot --bots 2 --lan >tanks & await 'bot-2 joined' tanks

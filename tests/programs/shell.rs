@@ -31,7 +31,8 @@ fn a_server_and_a_client_inside_it_cross_the_link_and_the_exit_status_is_the_com
 #[test]
 fn nothing_outlives_it_however_it_ends() {
     let stubborn = "setsid sh -c 'trap : TERM; echo id $$; while :; do sleep 1; done' &";
-    for (signal, code) in [(None, Some(0)), (Some("TERM"), Some(143)), (Some("KILL"), None)] {
+    let endings = [(None, Some(0)), (Some("TERM"), Some(143)), (Some("KILL"), None)];
+    common::side_by_side(endings, |(signal, code)| {
         let Some(mut run) = shell(&format!("-- sh -c \"{stubborn} read line\"")) else { return };
         let process = format!("/proc/{}", &run.wait_for("id ")[3..]);
         match signal {
@@ -40,7 +41,7 @@ fn nothing_outlives_it_however_it_ends() {
         }
         common::eventually(|| !fs::exists(&process).unwrap());
         assert_eq!(run.finish().code, code);
-    }
+    });
 }
 
 /// All of 127.0.0.0/8 is this machine on Linux, which then picks 127.0.0.1 to answer from. The shell's network is private.

@@ -8,14 +8,12 @@ use crate::common;
 
 /// Runs the cases side by side, since most of them wait for a timeout.
 fn assert_catches(subject: &str, start: fn(Option<Mistake>) -> SocketAddr, cases: &[(Mistake, &str)]) {
-    std::thread::scope(|scope| {
-        for &(mistake, id) in cases {
-            scope.spawn(move || {
-                let only = format!("--only {id}");
-                assert_eq!(failures(subject, start(Some(mistake)), &only), [id], "{mistake:?}");
-                assert_eq!(failures(subject, start(None), &only), [""; 0], "without {mistake:?}");
-            });
-        }
+    common::side_by_side(cases, |&(mistake, id)| {
+        let only = format!("--only {id}");
+        let with_and_without = [(Some(mistake), vec![id]), (None, vec![])];
+        common::side_by_side(with_and_without, |(planted, expected)| {
+            assert_eq!(failures(subject, start(planted), &only), expected, "{id} with {planted:?}");
+        });
     });
 }
 

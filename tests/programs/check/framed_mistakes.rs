@@ -21,25 +21,25 @@ fn framed_cases() -> Vec<Case> {
 
 /// Takes the cases from the end, so many at a time. Each must fail its own check and no other.
 fn assert_names_each(cases: Vec<Case>, at_a_time: usize, options: fn(&str) -> String) {
-    let (cases, wrong) = (Mutex::new(cases), Mutex::new(Vec::new()));
-    let try_one = |(chapter, mistake, id): Case| {
-        let failed = failures(chapter, framed_server(chapter, Some(mistake)), &options(id));
-        wrong.lock().unwrap().extend((failed != [id]).then(|| format!("{chapter} {mistake:?}: {failed:?}, not {id}")));
-    };
-    let next = || cases.lock().unwrap().pop();
-    std::thread::scope(|scope| {
-        (0..at_a_time).for_each(|_| drop(scope.spawn(|| std::iter::from_fn(next).for_each(try_one))))
+    let waiting = Mutex::new(cases);
+    let next = || waiting.lock().unwrap().pop();
+    let wrong = Mutex::new(Vec::new());
+    common::side_by_side(0..at_a_time, |_| {
+        while let Some((chapter, mistake, id)) = next() {
+            let failed = failures(chapter, framed_server(chapter, Some(mistake)), &options(id));
+            if failed != [id] {
+                wrong.lock().unwrap().push(format!("{chapter} {mistake:?}: {failed:?}, not {id}"));
+            }
+        }
     });
     assert_eq!(wrong.into_inner().unwrap(), [""; 0]);
 }
 
 #[test]
 fn servers_written_from_the_wire_pages_pass() {
-    std::thread::scope(|scope| {
-        for (chapter, choice) in [("ch03", None), ("ch04", Some(mistakes::Mistake::OffersNoPings))] {
-            scope
-                .spawn(move || assert_eq!(failures(chapter, framed_server(chapter, choice), ""), [""; 0], "{chapter}"));
-        }
+    let servers = [("ch03", None), ("ch04", Some(mistakes::Mistake::OffersNoPings))];
+    common::side_by_side(servers, |(chapter, choice)| {
+        assert_eq!(failures(chapter, framed_server(chapter, choice), ""), [""; 0], "{chapter}");
     });
 }
 

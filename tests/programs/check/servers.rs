@@ -65,6 +65,8 @@ pub fn tcp_echo(mistake: Option<Mistake>) -> SocketAddr {
         for stream in listener.incoming().flatten() {
             match mistake {
                 Some(OneAtATime) => drop(echo(stream)),
+                // While a thread was starting, the whole message could arrive, and one read would be enough.
+                Some(ReadsOnce) => drop(echo(stream)),
                 Some(DiesOfAnError) if echo(stream.try_clone().unwrap()).is_err() => return,
                 _ => drop(spawn(move || echo(stream))),
             }

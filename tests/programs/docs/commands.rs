@@ -19,6 +19,8 @@ const NOT_RUN: [&str; 10] = [
     "bash .ci",
 ];
 
+const BLOCKS_AT_A_TIME: usize = 6;
+
 /// A command's words for `socketlab`, with its long runs made short and its heavy ones light.
 fn shortened(command: &str) -> Vec<String> {
     let rest = ["cargo run --release --bin", "cargo run --release", "cargo run --bin", "cargo run", "socketlab"]
@@ -100,5 +102,9 @@ fn every_command_runs() {
     all.sort_by_key(|block| (block.contains("--sweep"), block.contains("compare")));
     let waiting = Mutex::new(all);
     let next = || waiting.lock().unwrap().pop();
-    std::thread::scope(|scope| (0..6).for_each(|_| drop(scope.spawn(|| std::iter::from_fn(next).for_each(run_block)))));
+    common::side_by_side(0..BLOCKS_AT_A_TIME, |_| {
+        while let Some(block) = next() {
+            run_block(block);
+        }
+    });
 }
