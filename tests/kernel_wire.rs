@@ -86,7 +86,9 @@ fn connections_share_one_bottleneck_only_when_asked() {
         let wire = Wire::kernel_with("rate=1kbit".parse().unwrap(), options).unwrap();
         // One client's six packets fit the buffer, and two clients' twelve do not.
         for client in [(); 2].map(|()| UdpSocket::bind((SERVER_IP, 0)).unwrap()) {
-            (0..6).for_each(|_| drop(client.send_to(&[0; 1400], (CLIENT_TARGET_IP, 9))));
+            for _ in 0..6 {
+                let _ = client.send_to(&[0; 1400], (CLIENT_TARGET_IP, 9));
+            }
         }
         let packets = std::iter::repeat_with(|| seen.recv_timeout(TIMEOUT).unwrap());
         let fates: Vec<_> = packets.filter(|(len, _)| *len == 1400).take(12).collect();

@@ -34,7 +34,8 @@ fn a_slow_reader_is_held_back_not_dropped_and_delays_nobody() {
 fn the_tcp_client_half_closes_and_then_reads_to_the_end() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let client = Program::start(&format!("ch01 join {} --bot", listener.local_addr().unwrap()));
-    let (mut stream, mut heard) = (listener.accept().unwrap().0, String::new());
+    let mut stream = listener.accept().unwrap().0;
+    let mut heard = String::new();
     stream.read_to_string(&mut heard).unwrap();
     assert!(heard.starts_with("Hello, this is client.burst 1burst 2") && heard.ends_with("burst 10"));
     stream.write_all(b"after the end").unwrap();

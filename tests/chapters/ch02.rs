@@ -13,7 +13,8 @@ fn udp_socket() -> UdpSocket {
 
 #[test]
 fn the_udp_server_echoes_datagrams_of_every_size() {
-    let ((_server, address), socket) = (Program::server("ch02"), udp_socket());
+    let (_server, address) = Program::server("ch02");
+    let socket = udp_socket();
     let mut buffer = vec![0; 1 << 16];
     for size in [0, 1, 1472, 1473, 65_507] {
         let datagram: Vec<u8> = (0..size).map(|index| index as u8).collect();

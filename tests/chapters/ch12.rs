@@ -7,7 +7,9 @@ fn with_eve(options: &str, attack: &str, awaited: &[&str]) -> common::Finished {
     let mut solo = Program::start(&format!("ch12 solo --bots 0 --name Ann {options}"));
     solo.wait_for("you joined");
     solo.type_line(&format!("{attack}\nI owe you 10"));
-    awaited.iter().for_each(|text| drop(solo.wait_for(text)));
+    for text in awaited {
+        solo.wait_for(text);
+    }
     solo.finish()
 }
 

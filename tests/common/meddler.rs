@@ -11,10 +11,13 @@ pub fn through(server: SocketAddr, mut meddle: impl FnMut(usize, &mut Vec<u8>) -
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     thread::spawn(move || {
-        let (mut front, mut back) = (listener.accept().unwrap().0, TcpStream::connect(server).unwrap());
-        let (mut from, mut to) = (back.try_clone().unwrap(), front.try_clone().unwrap());
+        let mut front = listener.accept().unwrap().0;
+        let mut back = TcpStream::connect(server).unwrap();
+        let mut from = back.try_clone().unwrap();
+        let mut to = front.try_clone().unwrap();
         thread::spawn(move || std::io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write)));
-        let (mut buffer, mut offset) = ([0; 4096], 0);
+        let mut buffer = [0; 4096];
+        let mut offset = 0;
         while let Ok(count @ 1..) = front.read(&mut buffer) {
             let mut piece = buffer[..count].to_vec();
             let goes_on = meddle(offset, &mut piece);

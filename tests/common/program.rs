@@ -38,7 +38,8 @@ impl Program {
         let folder = tempfile::tempdir().unwrap();
         command.current_dir(&folder).env("HOME", folder.path()).env_remove("XDG_DATA_HOME").env_remove("RUST_LOG");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         Self { child, lines, seen: Vec::new(), folder: Some(folder) }
     }
@@ -135,7 +136,8 @@ impl Program {
                 Err(RecvTimeoutError::Timeout) => panic!("it did not end. stdout:\n{}", self.seen.join("\n")),
             }
         }
-        let (stderr, code) = (self.stderr(), self.child.wait().unwrap().code());
+        let stderr = self.stderr();
+        let code = self.child.wait().unwrap().code();
         Finished { code, stdout: self.seen.join("\n"), stderr, folder: self.folder.take().unwrap() }
     }
 

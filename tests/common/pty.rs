@@ -46,14 +46,16 @@ impl Pty {
         command.env("TERM", "xterm-256color");
         let pair = portable_pty::native_pty_system().openpty(PtySize::default()).unwrap();
         let child = pair.slave.spawn_command(command).unwrap();
-        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), mpsc::channel());
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
             let mut buffer = [0; 1 << 14];
             while let Ok(count @ 1..) = reader.read(&mut buffer) {
                 let _ = sender.send(buffer[..count].to_vec());
             }
         });
-        let (keys, emulator) = (pair.master.take_writer().unwrap(), vt100::Parser::new(cells(24), cells(80), 0));
+        let keys = pair.master.take_writer().unwrap();
+        let emulator = vt100::Parser::new(cells(24), cells(80), 0);
         Self { child, master: pair.master, keys, output, emulator, raw: Vec::new(), folder, claims_key_releases: false }
     }
 

@@ -80,7 +80,8 @@ impl Rig {
 
     /// Returns the server as the client knows it, and the client as the server does.
     pub fn connect(&mut self) -> (PeerId, PeerId) {
-        let (known, server) = (self.server.connected.len(), self.start_connecting());
+        let known = self.server.connected.len();
+        let server = self.start_connecting();
         self.run_until(|rig| rig.client.connected.contains(&server) && rig.server.connected.len() > known);
         (server, self.server.connected[known])
     }
@@ -110,7 +111,9 @@ impl Rig {
     fn turn(&mut self, limit: Instant) {
         let now = self.now();
         let mut ends: Vec<_> = [&mut self.server, &mut self.client].into_iter().filter(|end| !end.frozen).collect();
-        ends.iter_mut().for_each(|end| end.transport.flush(now));
+        for end in &mut ends {
+            end.transport.flush(now);
+        }
         let due = ends.iter().map(|end| end.transport.next_deadline());
         let next = earliest(due.chain([self.sim.as_ref().and_then(Sim::next_deadline)])).unwrap_or(limit).min(limit);
         match &self.sim {

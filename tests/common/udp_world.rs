@@ -101,7 +101,10 @@ impl End {
 
     fn turn(&mut self, events: &mio::Events, now: Instant) {
         self.transport.receive(events, now, &mut |event| match event {
-            Event::Connected { peer, .. } => (self.peer, self.connections) = (Some(peer), self.connections + 1),
+            Event::Connected { peer, .. } => {
+                self.peer = Some(peer);
+                self.connections += 1;
+            }
             Event::Message { delivery, bytes, .. } => self.messages.push((now, delivery, bytes.to_vec())),
             Event::Disconnected { reason, .. } => self.endings.push(reason),
         });

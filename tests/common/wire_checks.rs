@@ -17,12 +17,14 @@ pub const ROUGH: &str = "delay=2ms,jitter=1ms,loss=3%,duplicate=2%,reorder=1%,se
 /// Sends `length` bytes to `front` and half-closes. The server echoes only after the end of the stream has reached it.
 pub fn echo_over_tcp(front: SocketAddr, listener: TcpListener, length: u32) {
     let server = thread::spawn(move || -> io::Result<()> {
-        let (mut stream, mut all) = (listener.accept()?.0, Vec::new());
+        let mut stream = listener.accept()?.0;
+        let mut all = Vec::new();
         stream.read_to_end(&mut all)?;
         stream.write_all(&all)
     });
     let sent: Vec<u8> = (0..length / 4).flat_map(u32::to_le_bytes).collect();
-    let (mut client, mut echoed) = (TcpStream::connect(front).unwrap(), Vec::new());
+    let mut client = TcpStream::connect(front).unwrap();
+    let mut echoed = Vec::new();
     client.set_read_timeout(Some(TIMEOUT)).unwrap();
     client.write_all(&sent).unwrap();
     client.shutdown(Shutdown::Write).unwrap();
@@ -33,13 +35,15 @@ pub fn echo_over_tcp(front: SocketAddr, listener: TcpListener, length: u32) {
 
 /// Echoes datagrams from the smallest to the largest, on a wire that loses none.
 pub fn echo_over_udp(wire: &Wire, front: SocketAddr, server: &UdpSocket) {
-    let (client, mut buffer) = (UdpSocket::bind(client_address(front)).unwrap(), vec![0; 1 << 16]);
+    let client = UdpSocket::bind(client_address(front)).unwrap();
+    let mut buffer = vec![0; 1 << 16];
     for socket in [&client, server] {
         socket.set_read_timeout(Some(TIMEOUT)).unwrap();
         socket2::SockRef::from(socket).set_send_buffer_size(1 << 17).unwrap();
     }
     for length in [0, 1, 1472, 1473, 65_507] {
-        let (sent, start): (Vec<u8>, _) = ((0..length).map(|n| n as u8).collect(), Instant::now());
+        let sent: Vec<u8> = (0..length).map(|n| n as u8).collect();
+        let start = Instant::now();
         client.send_to(&sent, front).unwrap();
         let (received, from) = server.recv_from(&mut buffer).unwrap();
         server.send_to(&buffer[..received], from).unwrap();

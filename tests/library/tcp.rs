@@ -21,7 +21,8 @@ fn with_raw_client() -> (Rig, RawClient, PeerId) {
 #[test]
 fn a_frame_split_at_any_byte_arrives_whole() {
     let (mut rig, mut raw, peer) = with_raw_client();
-    let (stream, mut written) = ([frame(b"first"), frame(b""), frame(b"second")].concat(), 0);
+    let stream = [frame(b"first"), frame(b""), frame(b"second")].concat();
+    let mut written = 0;
     for split in 0..stream.len() {
         for part in [&stream[..split], &stream[split..]] {
             raw.0.write_all(part).unwrap();
@@ -107,7 +108,9 @@ fn a_close_behind_a_slow_relay_goes_on_for_longer_than_the_timeout() {
         Wire::model("127.0.0.1:0".parse().unwrap(), rig.address, "rate=200kbit,delay=100ms".parse().unwrap()).unwrap();
     rig.address = wire.address().unwrap();
     let (server, _) = rig.connect();
-    (0..120).for_each(|_| rig.client.transport.send(server, Reliable, &[7; 1_000]).unwrap());
+    for _ in 0..120 {
+        rig.client.transport.send(server, Reliable, &[7; 1_000]).unwrap();
+    }
     rig.client.transport.disconnect(server, Instant::now());
     rig.run_until(|rig| !rig.client.gone.is_empty());
     assert_eq!((rig.client.gone[0].1, rig.server.messages.len()), (DisconnectReason::Local, 120));

@@ -55,7 +55,9 @@ fn closing_delivers_what_was_queued_even_before_the_connect_is_done(new: NewRig)
     let mut rig = new(Config::default());
     let server = rig.start_connecting();
     let sent: Vec<_> = (0..30).map(|number| message(number, 10_000)).collect();
-    sent.iter().for_each(|bytes| rig.client.transport.send(server, Reliable, bytes).unwrap());
+    for bytes in &sent {
+        rig.client.transport.send(server, Reliable, bytes).unwrap();
+    }
     let now = rig.now();
     rig.client.transport.disconnect(server, now);
     assert_eq!(rig.client.transport.send(server, Reliable, b"late"), Err(SendError::NotConnected));
@@ -91,7 +93,8 @@ fn a_stopped_server_keeps_its_peers_and_takes_no_more(new: NewRig) {
 }
 
 fn heartbeats_keep_a_quiet_peer_and_their_absence_ends_a_frozen_one(new: NewRig) {
-    let (heartbeat, idle_timeout) = (Duration::from_millis(100), Duration::from_millis(1_500));
+    let heartbeat = Duration::from_millis(100);
+    let idle_timeout = Duration::from_millis(1_500);
     let mut rig = new(Config { heartbeat, idle_timeout, ..Config::default() });
     let (_, client) = rig.connect();
     rig.run_for(idle_timeout + 3 * heartbeat);

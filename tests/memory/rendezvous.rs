@@ -10,12 +10,15 @@ use crate::heap;
 
 #[test]
 fn it_holds_1000_rooms_among_junk_and_churn_with_flat_memory() {
-    let (mut bench, mut luck, mut held) = (Bench::new(), ChaCha8Rng::seed_from_u64(1), Vec::with_capacity(100));
+    let mut bench = Bench::new();
+    let mut luck = ChaCha8Rng::seed_from_u64(1);
+    let mut held = Vec::with_capacity(100);
     for round in 0..60 {
         bench.now += Duration::from_secs(10);
         // Beside the rooms that stay, a hundred come in each round. Half of those leave, and half just fall silent.
         for room in (0..1_000).chain(10_000 + 100 * round..10_100 + 100 * round) {
-            let (ann, bo) = (machine(2 * room), machine(2 * room + 1));
+            let ann = machine(2 * room);
+            let bo = machine(2 * room + 1);
             assert_eq!(
                 [bench.ask(ann, room, &host(room), false), bench.ask(bo, room, &guest(room), false)],
                 [ACCEPTED; 2]

@@ -30,9 +30,13 @@ fn the_simulator_forgets_connections_that_are_over() {
     let transports: [&mut dyn Transport; 2] = [&mut sim.tcp(Config::default()), &mut sim.udp(Config::default())];
     for transport in transports {
         let server = transport.listen("127.0.0.1:0".parse().unwrap()).unwrap();
-        (0..50).for_each(|_| visit(&sim, transport, server));
+        for _ in 0..50 {
+            visit(&sim, transport, server);
+        }
         let before = heap::held();
-        (0..200).for_each(|_| visit(&sim, transport, server));
+        for _ in 0..200 {
+            visit(&sim, transport, server);
+        }
         assert!(heap::held() - before < 50_000, "it grew by {} bytes", heap::held() - before);
     }
 }

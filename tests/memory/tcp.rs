@@ -9,7 +9,8 @@ use crate::heap;
 
 #[test]
 fn messages_are_sent_and_received_without_allocating() {
-    let (mut poll, mut ready) = (mio::Poll::new().unwrap(), mio::Events::with_capacity(8));
+    let mut poll = mio::Poll::new().unwrap();
+    let mut ready = mio::Events::with_capacity(8);
     let mut tcp = TransportTcp::new(poll.registry(), 0..8, Config::default()).unwrap();
     let address = tcp.listen("127.0.0.1:0".parse().unwrap()).unwrap();
     let server = tcp.connect(address, Instant::now()).unwrap();

@@ -31,7 +31,8 @@ fn only_udp_loses_messages(wire: &str, folder: &TempDir) -> Value {
     assert_eq!(names, ["tcp", "tcp-nagle", "udp", "udp-reliable"]);
     let samples = fs::read_to_string(folder.path().join("out/samples.csv")).unwrap();
     for row in rows {
-        let (name, delivered) = (row["transport"].as_str().unwrap(), row["delivered"].as_u64().unwrap());
+        let name = row["transport"].as_str().unwrap();
+        let delivered = row["delivered"].as_u64().unwrap();
         assert_eq!([&row["sent"], &row["up"]["sent"], &row["down"]["sent"]], [150, 100, 50]);
         assert!(if name == "udp" { (115..150).contains(&delivered) } else { delivered == 150 }, "{row}");
         assert!(row["p50_ms"].as_f64().unwrap() >= 5.0, "{row}");
@@ -58,10 +59,13 @@ fn on_the_kernel_wire_only_udp_loses_messages_and_the_packets_are_saved() {
         return common::skip_kernel_wire("there is no kernel wire, so the model stood in");
     }
     let file = fs::File::open(folder.path().join("out/packets.pcap")).unwrap();
-    let (mut capture, mut senders) = (pcap_file::pcap::PcapReader::new(file).unwrap(), [0; 3]);
+    let mut capture = pcap_file::pcap::PcapReader::new(file).unwrap();
+    let mut senders = [0; 3];
     while let Some(packet) = capture.next_packet() {
-        senders
-            [usize::from(etherparse::Ipv4Slice::from_slice(packet.unwrap().data()).unwrap().header().source()[3])] += 1;
+        let packet = packet.unwrap();
+        let ip = etherparse::Ipv4Slice::from_slice(packet.data()).unwrap();
+        let [.., host] = ip.header().source();
+        senders[usize::from(host)] += 1;
     }
     assert!(senders[1] > 250 && senders[2] > 250, "the server and the client must each have an address: {senders:?}");
 }
@@ -115,7 +119,8 @@ fn each_direction_has_its_own_link_trace_and_script_on_both_wires() {
         fs::write(folder.path().join("trace"), "400\n400\n400\n").unwrap();
         let words = "--link-up delay=100ms --trace-up trace --script script --only udp --seconds 2";
         let summary = summary(&socketlab(&folder, &format!("compare --json --wire {wire} {words}")).output().unwrap());
-        let (up, down) = (&summary["rows"][0]["up"], &summary["rows"][0]["down"]);
+        let up = &summary["rows"][0]["up"];
+        let down = &summary["rows"][0]["down"];
         assert!(up["p50_ms"].as_f64().unwrap() > 250.0 && up["delivered"] == up["sent"], "{up}");
         assert!((60..115).contains(&down["delivered"].as_u64().unwrap()), "{down}");
     });

@@ -47,7 +47,9 @@ fn messages_that_are_undelivered_at_a_stop_are_counted() {
         let mut client = Program::start(&format!("ch03 join {address} --transport {transport} {limit}"));
         client.wait_for("you joined");
         wire.set_spec("loss=100%".parse().unwrap());
-        ["one", "two", &"x".repeat(1_001)].into_iter().for_each(|line| client.type_line(line));
+        for line in ["one", "two", &"x".repeat(1_001)] {
+            client.type_line(line);
+        }
         client.wait_for("refused");
         if by_hand { client.terminate() } else { client.finish() }.assert_failed("2 messages may not have arrived");
     });
@@ -60,7 +62,9 @@ fn a_server_that_hangs_up_without_reading_is_no_success() {
     let mut stream = listener.accept().unwrap().0;
     stream.write_all(&frame(br#"{"type":"welcome","player":1}"#)).unwrap();
     client.wait_for("connected");
-    ["one", &"x".repeat(1_001)].into_iter().for_each(|line| client.type_line(line));
+    for line in ["one", &"x".repeat(1_001)] {
+        client.type_line(line);
+    }
     client.wait_for("refused");
     stream.shutdown(Shutdown::Write).unwrap();
     client.finish().assert_failed("1 message may not have arrived");

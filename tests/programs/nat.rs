@@ -1,5 +1,7 @@
 //! Meeting behind Linux's own NAT, broadcasts, and STUN beside coturn. All of it stays in namespaces of its own.
 
+use serde_json::{Value, json};
+
 use crate::common::homes::{HOMES, SOCKETLAB, UNSHARE, can_run, in_homes};
 use crate::common::{Pty, side_by_side};
 
@@ -36,11 +38,14 @@ const SERVERS: &str = "at ann $lab ch09 host --bot --bots 2 --lan >tanks & await
     at ann $lab ch04 server --bind 0.0.0.0 >hidden & await listening hidden
     at bo $lab ch07 server --lan >elsewhere & await listening elsewhere";
 
+fn server(chapter: &str, address: &str, players: Option<u32>, secure: bool) -> Value {
+    json!({"chapter": chapter, "address": address, "players": players, "secure": secure})
+}
+
 #[test]
 fn find_lists_every_lan_server_of_this_lan_and_no_other() {
     if can_run("") {
         let found = in_homes(["keep"; 2], &format!("{SERVERS}\nat lodger $lab find --json"));
-        let server = |chapter, address, players: Option<u32>, secure| serde_json::json!({"chapter": chapter, "address": address, "players": players, "secure": secure});
         let expected = [
             server("ch01-tcp", "192.168.1.3:7701", None, false),
             server("ch03-chat", "192.168.1.2:9000", Some(0), true),
@@ -53,7 +58,8 @@ fn find_lists_every_lan_server_of_this_lan_and_no_other() {
 #[test]
 fn the_join_screen_finds_a_server_and_joins_it() {
     if can_run("") {
-        let (mut command, folder) = (portable_pty::CommandBuilder::new(UNSHARE[0]), tempfile::tempdir().unwrap());
+        let mut command = portable_pty::CommandBuilder::new(UNSHARE[0]);
+        let folder = tempfile::tempdir().unwrap();
         let script = format!("cd '{}'; lab='{SOCKETLAB}'; {SERVERS}\nat lodger $lab ch09", folder.path().display());
         command.args(UNSHARE[1..].iter().chain(&[HOMES, "keep", "keep", &script]));
         let mut screen = Pty::spawn(command);

@@ -40,15 +40,19 @@ fn shapes(character: char) -> Option<Vec<[f32; 4]>> {
 }
 
 fn svg(screen: &vt100::Screen) -> Result<String, std::fmt::Error> {
-    let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
-    let (width, height) = (f32::from(columns) * CELL.0 + 2. * MARGIN, f32::from(rows) * CELL.1 + 2. * MARGIN);
+    let rows = screen.size().0.get();
+    let columns = screen.size().1.get();
+    let width = f32::from(columns) * CELL.0 + 2. * MARGIN;
+    let height = f32::from(rows) * CELL.1 + 2. * MARGIN;
     let mut svg = format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" "#);
     writeln!(svg, r#"font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="15">"#)?;
     writeln!(svg, r#"<rect width="100%" height="100%" rx="8" fill="{PAPER}"/>"#)?;
     for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
         let cell = screen.cell(row, column).expect("it is on the screen");
-        let (x, y) = (MARGIN + f32::from(column) * CELL.0, MARGIN + f32::from(row) * CELL.1);
-        let (ink, paper) = (colour(cell.fgcolor(), INK), colour(cell.bgcolor(), PAPER));
+        let x = MARGIN + f32::from(column) * CELL.0;
+        let y = MARGIN + f32::from(row) * CELL.1;
+        let ink = colour(cell.fgcolor(), INK);
+        let paper = colour(cell.bgcolor(), PAPER);
         let (ink, paper) = if cell.inverse() { (paper, ink) } else { (ink, paper) };
         let rectangle = |[left, top, wide, tall]: [f32; 4], fill: &str| {
             let [x, y, wide, tall] = [x + left * CELL.0, y + top * CELL.1, wide * CELL.0, tall * CELL.1];
@@ -73,7 +77,8 @@ fn svg(screen: &vt100::Screen) -> Result<String, std::fmt::Error> {
 #[test]
 #[ignore = "rewrites assets/: cargo test --release --test programs pictures -- --ignored"]
 fn the_readmes_picture_is_made_from_a_real_run() {
-    let (mut run, start) = (Pty::start("ch09 solo --bot --name Ann --seed 3 --link mobile"), Instant::now());
+    let mut run = Pty::start("ch09 solo --bot --name Ann --seed 3 --link mobile");
+    let start = Instant::now();
     // The last thing that a frame does is to hide the cursor, so the picture is never of half a frame.
     while start.elapsed() < Duration::from_secs(17) || !run.raw.ends_with(b"\x1b[?25l") {
         run.wait_for_output();

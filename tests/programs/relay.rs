@@ -16,12 +16,15 @@ fn relay(to: SocketAddr, options: &str) -> (Program, SocketAddr) {
 /// A client's stream and the server's, with the relay between them.
 fn connect(front: SocketAddr, listener: &TcpListener) -> [TcpStream; 2] {
     let streams = [TcpStream::connect(front).unwrap(), listener.accept().unwrap().0];
-    streams.iter().for_each(|stream| stream.set_read_timeout(Some(TIMEOUT)).unwrap());
+    for stream in &streams {
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
+    }
     streams
 }
 
 fn time_to_cross(mut from: &TcpStream, mut to: &TcpStream) -> Duration {
-    let (start, mut got) = (Instant::now(), [0; 4]);
+    let start = Instant::now();
+    let mut got = [0; 4];
     from.write_all(b"ping").unwrap();
     to.read_exact(&mut got).unwrap();
     assert_eq!(&got, b"ping");
@@ -58,7 +61,8 @@ fn a_line_replaces_the_link_under_a_live_connection_and_the_end_of_input_changes
 
 #[test]
 fn a_connection_lives_through_a_scripted_outage_and_the_relays_log_opens_alone() {
-    let (folder, listener) = (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let script = folder.path().join("outage.txt");
     fs::write(&script, "0 loss=100%\n2s lan\n").unwrap();
     let start = Instant::now();

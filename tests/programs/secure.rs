@@ -15,11 +15,13 @@ use crate::common::through;
 
 /// Passes datagrams on for one client, and keeps them all.
 fn recording(server: SocketAddr, capture: &Arc<Mutex<Vec<u8>>>) -> SocketAddr {
-    let (socket, capture) = (UdpSocket::bind("127.0.0.1:0").unwrap(), Arc::downgrade(capture));
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let capture = Arc::downgrade(capture);
     let address = socket.local_addr().unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
     thread::spawn(move || {
-        let (mut buffer, mut client) = ([0; 2048], server);
+        let mut buffer = [0; 2048];
+        let mut client = server;
         while let (received, Some(capture)) = (socket.recv_from(&mut buffer), capture.upgrade()) {
             let Ok((count, from)) = received else { continue };
             capture.lock().unwrap().extend(&buffer[..count]);
@@ -63,7 +65,8 @@ fn a_capture_of_any_chapter_holds_no_name_or_message_and_no_log_or_summary_holds
 
 #[test]
 fn the_command_line_names_each_mistake_and_never_repeats_a_code() {
-    let (code, other) = (Code::random().to_string(), Code::random());
+    let code = Code::random().to_string();
+    let other = Code::random();
     let mut server = Program::start(&format!("ch03 server --port 0 --code {}", code.to_lowercase().replace('-', "")));
     let address = server.address();
     assert_eq!(server.wait_for(""), format!("code {code}"));

@@ -44,7 +44,8 @@ fn nothing_outlives_it_however_it_ends() {
     });
 }
 
-/// All of 127.0.0.0/8 is this machine on Linux, which then picks 127.0.0.1 to answer from. The shell's network is private.
+/// All of 127.0.0.0/8 is this machine on Linux, which then picks 127.0.0.1 to answer from.
+/// The shell's network is private.
 #[test]
 fn a_server_and_a_relay_on_every_address_answer_from_the_one_that_was_called() {
     let socketlab = env!("CARGO_BIN_EXE_socketlab");

@@ -114,8 +114,8 @@ fn the_menu_starts_a_chapter_and_comes_back() {
 #[test]
 fn closing_the_terminal_ends_the_run() {
     // The pair is used bare, because the terminal closes only when every handle to it has gone.
-    let (pair, folder) =
-        (portable_pty::native_pty_system().openpty(Default::default()).unwrap(), tempfile::tempdir().unwrap());
+    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let mut command = portable_pty::CommandBuilder::new(env!("CARGO_BIN_EXE_ch03-chat"));
     command.arg("solo");
     command.cwd(folder.path());

@@ -32,7 +32,8 @@ fn every_chapter_meets_through_a_rendezvous_with_several_guests() {
 
 #[test]
 fn each_reason_that_there_is_no_meeting_has_its_own_message() {
-    let ((_rendezvous, via), [code, other]) = (rendezvous(), [(); 2].map(|()| Code::random()));
+    let (_rendezvous, via) = rendezvous();
+    let [code, other] = [(); 2].map(|()| Code::random());
     let silent = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
     let down = silent.local_addr().unwrap();
     let mut host = Program::start(&format!("ch03 server --port 0 --via {via} --code {code}"));

@@ -1,14 +1,17 @@
 //! The program, through pipes and on a terminal.
 
-use crate::common::{self, Program, Pty, RawClient};
 use serde_json::json;
+
+use crate::common::{self, Program, Pty, RawClient};
 
 #[test]
 fn a_piped_file_arrives_whole_over_either_transport() {
     let (_server, address) = Program::server("ch03");
     for transport in ["tcp", "udp"] {
         let mut ann = Program::start(&format!("ch03 join {address} --name Ann --transport {transport}"));
-        (0..1500).for_each(|number| ann.type_line(&format!("line {number}\r")));
+        for number in 0..1500 {
+            ann.type_line(&format!("line {number}\r"));
+        }
         let ann = ann.finish().assert_ok();
         assert!(ann.stdout.starts_with("connected"));
         let said: Vec<u32> =

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::common::{self, Playtest};
 use crossterm::event::KeyCode;
 use jiff::tz::TimeZone;
 use socketlab::app::ui::Input;
@@ -13,6 +12,8 @@ use socketlab::games::chat::protocol::Chat;
 use socketlab::games::chat::screen::ChatScreen;
 use socketlab::games::chat::server::ChatServer;
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use crate::common::{self, Playtest};
 
 /// Six bots, over both transports, who talk for two minutes.
 fn room(link: &str, seed: u64) -> Playtest<Chat> {
@@ -49,11 +50,14 @@ fn a_seed_repeats_a_simulation_exactly() {
 
 #[test]
 fn scrolling_reaches_the_first_entry_and_comes_back() {
-    let (mut sim, mut screen) = (room("perfect", 1), ChatScreen::default());
+    let mut sim = room("perfect", 1);
+    let mut screen = ChatScreen::default();
     common::draw_at_every_size(&mut screen, &sim);
     let newest = common::draw(&mut screen, &sim, 80, 15);
     let mut page = |key| {
-        (0..50).for_each(|_| screen.input(Input::Press(key), sim.seat_mut(0)));
+        for _ in 0..50 {
+            screen.input(Input::Press(key), sim.seat_mut(0));
+        }
         common::draw(&mut screen, &sim, 80, 15)
     };
     assert!(page(KeyCode::PageUp).lines().next().unwrap().contains("you joined"));

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use crate::common::{self, Playtest};
 use proptest::prelude::*;
 use socketlab::app::Bot;
 use socketlab::games::tictactoe::bot::TicTacToeBot;
@@ -12,6 +11,8 @@ use socketlab::games::tictactoe::protocol::TicTacToe;
 use socketlab::games::tictactoe::screen::TicTacToeScreen;
 use socketlab::games::tictactoe::server::{Referee, TURN_TIME};
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use crate::common::{self, Playtest};
 
 const MOMENT: Duration = Duration::from_millis(100);
 const O: usize = 0;

@@ -14,7 +14,9 @@ fn has_line(board: Board, mark: Mark) -> bool {
 
 #[test]
 fn every_reachable_position_is_judged_rightly() {
-    let (mut seen, mut open, mut ends) = (HashSet::new(), vec![Board::default()], [0; 3]);
+    let mut seen = HashSet::new();
+    let mut open = vec![Board::default()];
+    let mut ends = [0; 3];
     while let Some(board) = open.pop() {
         if !seen.insert(board) {
             continue;
@@ -43,7 +45,8 @@ fn every_reachable_position_is_judged_rightly() {
 #[test]
 fn no_line_of_play_beats_the_bot() {
     for bot in [Mark::O, Mark::X] {
-        let (mut seen, mut open) = (HashSet::new(), vec![Board::default()]);
+        let mut seen = HashSet::new();
+        let mut open = vec![Board::default()];
         while let Some(board) = open.pop() {
             assert!(!has_line(board, bot.other()), "{board}");
             if board.outcome().is_none() && seen.insert(board) {

@@ -9,7 +9,8 @@ use crate::common;
 
 #[test]
 fn the_replay_shows_a_packet_lost_its_message_resent_and_the_window_filling() {
-    let (mut sim, mut screen) = (bench(LOSSY, "resend order"), ReliableScreen::default());
+    let mut sim = bench(LOSSY, "resend order");
+    let mut screen = ReliableScreen::default();
     let mut seen = String::new();
     for _ in 0..200 {
         sim.run_for(Duration::from_millis(200));

@@ -21,7 +21,8 @@ fn with_every_switch_off_messages_are_lost_and_never_late() {
 
 #[test]
 fn resending_loses_nothing_and_ordering_makes_the_rest_wait() {
-    let (resend, order) = (figures(LOSSY, "resend"), figures(LOSSY, "resend order"));
+    let resend = figures(LOSSY, "resend");
+    let order = figures(LOSSY, "resend order");
     assert!(resend.lost_percent == 0.0 && resend.out_of_order_percent > 5.0, "{resend}");
     assert!(resend.p50_ms.round() == 50.0 && resend.p99_ms > 150.0, "{resend}");
     assert!(order.lost_percent == 0.0 && order.out_of_order_percent == 0.0 && order.p50_ms > 70.0, "{order}");
@@ -29,20 +30,23 @@ fn resending_loses_nothing_and_ordering_makes_the_rest_wait() {
 
 #[test]
 fn repeating_buys_the_delay_back_with_bytes() {
-    let (all, alone) = (figures(LOSSY, "resend order repeat"), figures(LOSSY, "repeat"));
+    let all = figures(LOSSY, "resend order repeat");
+    let alone = figures(LOSSY, "repeat");
     assert!(all.lost_percent == 0.0 && all.p99_ms < 90.0 && all.bytes_per_message > 200, "{all}");
     assert!(alone.lost_percent < 1.0, "{alone}");
 }
 
 #[test]
 fn parity_is_as_quick_as_repeating_for_fewer_bytes_and_the_replay_shows_a_rebuild() {
-    let (repeat, parity) = (figures(LOSSY, "resend order repeat"), figures(LOSSY, "resend order parity"));
+    let repeat = figures(LOSSY, "resend order repeat");
+    let parity = figures(LOSSY, "resend order parity");
     assert!(parity.lost_percent == 0.0 && parity.p99_ms < 105.0, "{parity}");
     assert!(parity.bytes_per_message + 30 < repeat.bytes_per_message, "{parity} {repeat}");
     assert!(figures(LOSSY, "parity").lost_percent < 1.0);
 
-    let (mut sim, mut screen, mut seen) =
-        (bench(LOSSY, "resend order parity"), ReliableScreen::default(), String::new());
+    let mut sim = bench(LOSSY, "resend order parity");
+    let mut screen = ReliableScreen::default();
+    let mut seen = String::new();
     for _ in 0..200 {
         sim.run_for(Duration::from_millis(200));
         seen += &common::draw(&mut screen, &sim, 80, 16);

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use crate::common::{self, Playtest};
 use proptest::prelude::*;
 use socketlab::app::{Bot, GameClient};
 use socketlab::games::sync::accounts::AccountServer;
@@ -15,6 +14,8 @@ use socketlab::games::sync::server::SyncServer;
 use socketlab::games::sync::walker::Point;
 use socketlab::multiplayer::{Message, PlayerId};
 use socketlab::transport::TransportKind::{self, Tcp, Udp};
+
+use crate::common::{self, Playtest};
 
 const fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
@@ -52,7 +53,9 @@ fn on_an_awful_link_everyone_ends_with_everyones_true_resting_place() {
         }
         sim.run_for(seconds(6));
         // The last move is too small to be worth sending, and must arrive all the same.
-        (0..4).for_each(|seat| order(sim, seat, &format!("go {} 7", rest(seat).x)));
+        for seat in 0..4 {
+            order(sim, seat, &format!("go {} 7", rest(seat).x));
+        }
         let late = sim.join("late", Udp, Visitor::default(), None);
         sim.run_for(seconds(20));
         for (viewer, seen) in (0..=late).flat_map(|viewer| (0..4).map(move |seen| (viewer, seen))) {
@@ -137,7 +140,9 @@ proptest! {
         let sim = &mut field("lan", 1, &[Udp, Tcp]);
         let others = |sim: &Playtest<PositionSync>| sim.server().sync.positions().find(|(id, _)| *id == sim.client(0).sync.you);
         let before = others(sim);
-        messages.iter().for_each(|message| sim.seat_mut(1).net.send(message));
+        for message in &messages {
+            sim.seat_mut(1).net.send(message);
+        }
         sim.run_for(seconds(1));
         prop_assert_eq!(others(sim), before);
         prop_assert!(sim.server().sync.positions().all(|(_, at)| Position::from(Point::from(at)) == at));
@@ -147,7 +152,8 @@ proptest! {
     fn a_client_survives_snapshots_from_any_time(times in proptest::collection::vec(any::<(u64, u8)>(), 1..9)) {
         let sim = &mut field("lan", 1, &[Udp]);
         for (time, shift) in times {
-            let (seat, everyone) = (sim.seat_mut(0), vec![(PlayerId(1), Point::default().into()); 3]);
+            let seat = sim.seat_mut(0);
+            let everyone = vec![(PlayerId(1), Point::default().into()); 3];
             seat.client.sync.on_message(ToClient::Positions { sent_ms: time >> (shift % 64), everyone }, &mut seat.net);
             sim.run_for(Duration::from_millis(100));
             prop_assert!(sees(sim, 0, 0, true).is_some());

@@ -1,9 +1,10 @@
 //! What the server refuses, and what it lets by.
 
-use super::{CORRIDOR, act, actor, duel, dungeon, ms, order, refusals};
 use socketlab::games::dungeon::map::{Cell, Facing};
 use socketlab::games::dungeon::protocol::*;
 use socketlab::multiplayer::Message;
+
+use super::{CORRIDOR, act, actor, duel, dungeon, ms, order, refusals};
 
 #[test]
 fn each_cheat_is_refused_with_its_reason_and_corrected() {
@@ -23,7 +24,9 @@ fn cheats_typed_in_one_go_each_wait_for_the_last_ones_correction() {
     let mut sim = dungeon(&["111", "101", "111"], 1, 1);
     sim.set_link("delay=100ms".parse().unwrap());
     sim.run_for(ms(2000));
-    ["cheat teleport", "cheat wall"].into_iter().for_each(|line| order(&mut sim, 0, line));
+    for line in ["cheat teleport", "cheat wall"] {
+        order(&mut sim, 0, line);
+    }
     act(&mut sim, 0, "cheat teleport");
     assert_eq!(refusals(&sim, 0), [Refusal::NotOneStep, Refusal::Wall, Refusal::NotOneStep]);
 }
@@ -45,7 +48,9 @@ fn a_step_that_left_before_its_correction_came_is_dropped() {
     let mut sim = duel(9);
     let seat = sim.seat_mut(0);
     // The second claim is one step from where the server has the player, but the client made it from elsewhere.
-    [2, 1].into_iter().for_each(|x| seat.client.claim(Cell { x, y: 0 }, Facing::Right, &mut seat.net));
+    for x in [2, 1] {
+        seat.client.claim(Cell { x, y: 0 }, Facing::Right, &mut seat.net);
+    }
     sim.run_for(ms(20));
     assert_eq!((sim.client(0).cell.x, actor(&sim, 0).cell.x), (0, 0));
 }

@@ -11,7 +11,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::common::Playtest;
 use socketlab::app::GameClient;
 use socketlab::games::dungeon::client::{DungeonClient, Topic};
 use socketlab::games::dungeon::map::{Ground, Map, MapId};
@@ -19,6 +18,8 @@ use socketlab::games::dungeon::map_file;
 use socketlab::games::dungeon::protocol::{Dungeon, *};
 use socketlab::games::dungeon::server::DungeonServer;
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use crate::common::Playtest;
 
 const CORRIDOR: &[&str] = &["00000000000000000000"];
 const CRAMPED: &[&str] = &["0010", "0000", "1001"];

@@ -1,7 +1,5 @@
 //! Each end against messages that are well-formed and senseless.
 
-use super::{CRAMPED, actor, assert_everyone_stands_alone_on_floor, dungeon, map, ms, order};
-use crate::common;
 use proptest::prelude::*;
 use socketlab::app::Bot;
 use socketlab::games::dungeon::bot::DungeonBot;
@@ -11,6 +9,9 @@ use socketlab::games::dungeon::protocol::*;
 use socketlab::games::dungeon::screen::DungeonScreen;
 use socketlab::multiplayer::{Message, PlayerId};
 use socketlab::transport::TransportKind::Tcp;
+
+use super::{CRAMPED, actor, assert_everyone_stands_alone_on_floor, dungeon, map, ms, order};
+use crate::common;
 
 fn facings() -> impl Strategy<Value = Facing> {
     prop::sample::select(Facing::ALL.to_vec())
@@ -73,14 +74,16 @@ proptest! {
         seed: u64,
         script in prop::collection::vec((0..6usize, deeds(), 0..120u64), 200),
     ) {
-        let (mut sim, map, mut seats) = (dungeon(CRAMPED, 6, seed), map(CRAMPED), [0, 1, 2, 3, 4, 5]);
+        let mut sim = dungeon(CRAMPED, 6, seed);
+        let map = map(CRAMPED);
+        let mut seats = [0, 1, 2, 3, 4, 5];
         for (who, deed, pause) in script {
             let seat = sim.seat_mut(seats[who]);
             match deed {
                 Deed::Claim(to, facing) => seat.client.claim(to, facing, &mut seat.net),
                 Deed::Barge(way) => seat.client.claim(seat.client.cell.next(way), way, &mut seat.net),
                 Deed::Send(message) => seat.net.send(&message),
-                Deed::Junk(bytes) => ToServer::decode(&bytes).iter().for_each(|message| seat.net.send(message)),
+                Deed::Junk(bytes) => { if let Ok(message) = ToServer::decode(&bytes) { seat.net.send(&message); } }
                 Deed::Replace => {
                     seat.net.leave();
                     seats[who] = sim.join("new", Tcp, DungeonClient::default(), None);

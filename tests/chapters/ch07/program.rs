@@ -7,7 +7,9 @@ use crate::common::{self, Program, Pty};
 #[test]
 fn plain_lines_play_and_a_cheat_is_in_the_log() {
     let mut ann = Program::start("ch07 solo --bots 0 --map 2 --json");
-    ["dance", "face left", "where", "cheat teleport"].into_iter().for_each(|line| ann.type_line(line));
+    for line in ["dance", "face left", "where", "cheat teleport"] {
+        ann.type_line(line);
+    }
     ann.wait_for("refused: not one step");
     let ann = ann.finish().assert_ok();
     assert!(ann.stdout.contains("refused: the actions are") && ann.stdout.contains("facing left"));

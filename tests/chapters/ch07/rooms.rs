@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::{CORRIDOR, CRAMPED, act, actor, assert_everyone_stands_alone_on_floor, dungeon, map, ms};
-use crate::common::{self, Playtest};
 use proptest::prelude::*;
 use socketlab::games::dungeon::client::DungeonClient;
 use socketlab::games::dungeon::map::MapId;
@@ -12,13 +10,18 @@ use socketlab::games::dungeon::screen::DungeonScreen;
 use socketlab::multiplayer::Ending;
 use socketlab::transport::TransportKind::Udp;
 
+use super::{CORRIDOR, CRAMPED, act, actor, assert_everyone_stands_alone_on_floor, dungeon, map, ms};
+use crate::common::{self, Playtest};
+
 #[test]
 fn rooms_open_when_wanted_keep_apart_and_close_when_empty() {
     let mut sim = dungeon(CORRIDOR, 2, 1);
     let rooms = |sim: &Playtest<Dungeon>| sim.server().rooms.keys().map(|id| id.0).collect::<Vec<_>>();
     act(&mut sim, 0, "map 2");
     assert_eq!((rooms(&sim), sim.client(0).players.len(), sim.client(1).players.len()), (vec![1, 2], 1, 1));
-    [9, 1, 2, 1].into_iter().for_each(|id| sim.seat_mut(1).net.send(&ToServer::Enter(MapId(id))));
+    for id in [9, 1, 2, 1] {
+        sim.seat_mut(1).net.send(&ToServer::Enter(MapId(id)));
+    }
     sim.run_for(ms(20));
     assert_eq!((rooms(&sim), sim.server().refusals), (vec![2], 3));
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use super::{CORRIDOR, act, actor, assert_everyone_stands_alone_on_floor, duel, dungeon, map, ms, order, refusals};
-use crate::common::{self, Playtest};
 use socketlab::app::Bot;
 use socketlab::games::dungeon::bot::DungeonBot;
 use socketlab::games::dungeon::client::{DungeonClient, Topic};
@@ -13,6 +11,9 @@ use socketlab::games::dungeon::protocol::{Dungeon, *};
 use socketlab::games::dungeon::screen::DungeonScreen;
 use socketlab::games::dungeon::server::DungeonServer;
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use super::{CORRIDOR, act, actor, assert_everyone_stands_alone_on_floor, duel, dungeon, map, ms, order, refusals};
+use crate::common::{self, Playtest};
 
 #[test]
 fn others_see_facing_and_state() {

@@ -1,7 +1,5 @@
 //! Keys, ticks and crashes.
 
-use super::{Trial, ms, sit, trial};
-use crate::common;
 use crossterm::event::KeyCode;
 use socketlab::app::ui::Input;
 use socketlab::app::{GameClient, Screen};
@@ -10,9 +8,14 @@ use socketlab::games::frisbee::rules::{Course, Frisbee, Key, Keys};
 use socketlab::games::frisbee::screen::FrisbeeScreen;
 use socketlab::transport::TransportKind::{Tcp, Udp};
 
+use super::{Trial, ms, sit, trial};
+use crate::common;
+
 fn say(sim: &mut Trial, seat: usize, lines: &[&str]) {
     let seat = sim.seat_mut(seat);
-    lines.iter().for_each(|line| seat.client.line(line, &mut seat.net).unwrap());
+    for line in lines {
+        seat.client.line(line, &mut seat.net).unwrap();
+    }
 }
 
 fn reaches(sim: &mut Trial, seat: usize, phase: Phase) -> bool {
@@ -60,7 +63,8 @@ fn the_screen_shows_that_controls_are_a_round_trip_late() {
 #[test]
 fn a_key_is_let_go_by_its_release_or_where_there_is_none_by_the_clock() {
     for has_releases in [true, false] {
-        let ((mut sim, _), mut screen) = (trial("lan"), FrisbeeScreen::default());
+        let (mut sim, _) = trial("lan");
+        let mut screen = FrisbeeScreen::default();
         sit(&mut sim, Udp, None);
         screen.set_key_releases(has_releases);
         for (input, is_down) in [(Input::Press(KeyCode::Up), has_releases), (Input::Release(KeyCode::Up), false)] {
@@ -91,8 +95,11 @@ fn there_is_one_update_a_tick_and_no_tick_while_nobody_is_connected() {
 #[test]
 fn no_speed_carries_a_frisbee_through_an_obstacle_in_one_tick() {
     let course = Course::standard();
-    let (mut frisbee, mut keys) = (Frisbee::default(), Keys::default());
-    [Key::Right, Key::Up].into_iter().for_each(|key| keys.set(key, true));
+    let mut frisbee = Frisbee::default();
+    let mut keys = Keys::default();
+    for key in [Key::Right, Key::Up] {
+        keys.set(key, true);
+    }
     for _ in 0..5000 {
         frisbee.x = 100.0;
         frisbee.fly(keys, &course);

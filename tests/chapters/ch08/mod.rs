@@ -10,7 +10,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::common::Playtest;
 use jiff::tz::TimeZone;
 use socketlab::app::Bot;
 use socketlab::games::frisbee::bot::FrisbeeBot;
@@ -19,6 +18,8 @@ use socketlab::games::frisbee::protocol::*;
 use socketlab::games::frisbee::score_file::{Score, best};
 use socketlab::games::frisbee::server::FrisbeeServer;
 use socketlab::transport::TransportKind::{self};
+
+use crate::common::Playtest;
 
 type Trial = Playtest<FrisbeeTrial>;
 

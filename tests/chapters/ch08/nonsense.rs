@@ -1,7 +1,5 @@
 //! Each end against messages that are well-formed and senseless.
 
-use super::{ms, sit, trial};
-use crate::common;
 use crossterm::event::KeyCode;
 use proptest::prelude::*;
 use socketlab::app::ui::Input;
@@ -12,6 +10,9 @@ use socketlab::games::frisbee::rules::{Block, Course, Frisbee, Keys, SKY, Xy};
 use socketlab::games::frisbee::screen::FrisbeeScreen;
 use socketlab::multiplayer::Message;
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use super::{ms, sit, trial};
+use crate::common;
 
 fn nonsense() -> impl Strategy<Value = ToClient> {
     let number = || prop_oneof![0..60i16, Just(i16::MIN), Just(i16::MAX)];
@@ -29,7 +30,9 @@ fn nonsense() -> impl Strategy<Value = ToClient> {
     let speeds = (real(), real()).prop_map(|(x, y)| Xy { x, y });
     let updates = (phases, real(), real(), speeds, any::<(i8, u32)>(), points).prop_map(
         |(phase, x, y, speed, (angle, keys_seen), sparks)| {
-            let (frisbee, stars, elapsed) = (Frisbee { x, y, speed, angle }, sparks.clone(), FlightTime(keys_seen));
+            let frisbee = Frisbee { x, y, speed, angle };
+            let stars = sparks.clone();
+            let elapsed = FlightTime(keys_seen);
             Update { phase, frisbee, keys: Keys::default(), keys_seen, elapsed, sparks, stars }
         },
     );
@@ -51,9 +54,12 @@ proptest! {
         script in prop::collection::vec((prop::collection::vec(0..3u8, 1..3), 0..200u64), 60),
     ) {
         let (mut sim, _) = trial("perfect");
-        let (wild, still) = (sit(&mut sim, Tcp, None), sit(&mut sim, Udp, None));
+        let wild = sit(&mut sim, Tcp, None);
+        let still = sit(&mut sim, Udp, None);
         for (junk, pause) in script {
-            ToServer::decode(&junk).iter().for_each(|message| sim.seat_mut(wild).net.send(message));
+            if let Ok(message) = &ToServer::decode(&junk) {
+                sim.seat_mut(wild).net.send(message);
+            }
             sim.run_for(ms(pause));
             let Update { phase, frisbee, .. } = sim.client(wild).update;
             assert!(frisbee.x > 0.0 && frisbee.y < SKY.into());
@@ -67,7 +73,8 @@ proptest! {
         messages in prop::collection::vec(nonsense(), 12),
         junk: Vec<u8>,
     ) {
-        let ((mut sim, _), mut screen) = (trial("perfect"), FrisbeeScreen::default());
+        let (mut sim, _) = trial("perfect");
+        let mut screen = FrisbeeScreen::default();
         sit(&mut sim, Udp, None);
         for message in messages.into_iter().chain(ToClient::decode(&junk)) {
             let seat = sim.seat_mut(0);

@@ -5,7 +5,9 @@ use crate::common::{self, Program, Pty};
 #[test]
 fn plain_lines_fly_and_a_crash_is_in_the_log() {
     let mut ann = Program::start("ch08 solo --json");
-    ["tap down", "start", "tap up"].into_iter().for_each(|line| ann.type_line(line));
+    for line in ["tap down", "start", "tap up"] {
+        ann.type_line(line);
+    }
     ann.wait_for("crashed at x=19");
     let ann = ann.finish().assert_ok();
     assert!(ann.stdout.contains("refused: the actions are") && ann.log().contains("server crash player=1"));

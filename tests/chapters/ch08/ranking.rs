@@ -2,13 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Trial, ms, sit, trial};
-use crate::common;
 use socketlab::app::Bot;
 use socketlab::games::frisbee::bot::FrisbeeBot;
 use socketlab::games::frisbee::protocol::*;
 use socketlab::games::frisbee::screen::FrisbeeScreen;
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use super::{Trial, ms, sit, trial};
+use crate::common;
 
 /// Borrows a bot's skill for a seat whose hello said that it is a person's.
 fn fly_to_the_dog(sim: &mut Trial, seat: usize) -> Finish {
@@ -40,7 +41,9 @@ fn bots_reach_the_dog_over_both_transports_near_and_far_and_stay_out_of_the_tabl
 #[test]
 fn a_persons_time_is_counted_by_the_server_saved_and_shown_to_everyone() {
     let (mut sim, disk) = trial("lan");
-    let (ann, onlooker, began) = (sit(&mut sim, Udp, None), sit(&mut sim, Tcp, None), sim.now());
+    let ann = sit(&mut sim, Udp, None);
+    let onlooker = sit(&mut sim, Tcp, None);
+    let began = sim.now();
     let finish = fly_to_the_dog(&mut sim, ann);
     assert!((sim.now() - began).abs_diff(ms(finish.time.0.into())) < ms(200));
     assert_eq!((finish.place, sim.client(ann).update.stars.len()), (Some(1), 24));

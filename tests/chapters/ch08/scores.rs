@@ -4,12 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::common::{self, Program};
 use proptest::prelude::*;
 use serde_json::json;
 use socketlab::chapters::ch08_frisbee::scores::{FILE_NAME, ScoreFolder};
 use socketlab::games::frisbee::protocol::FlightTime;
 use socketlab::games::frisbee::score_file::{MAX_FILE_BYTES, Score, parse};
+
+use crate::common::{self, Program};
 
 const SAVER_FOLDER: &str = "SOCKETLAB_TEST_SAVER_FOLDER";
 
@@ -83,7 +84,8 @@ fn an_unreadable_line_is_reported_by_number_and_survives_a_save() {
 fn a_file_that_cannot_be_read_is_never_written_over_and_the_game_goes_on() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(run("scores --json", &folder.path().join("none")).assert_ok().json()["scores"], json!([]));
-    let (path, huge) = (folder.path().join(FILE_NAME), vec![b'x'; MAX_FILE_BYTES + 1]);
+    let path = folder.path().join(FILE_NAME);
+    let huge = vec![b'x'; MAX_FILE_BYTES + 1];
     fs::write(&path, &huge).unwrap();
     assert!(ScoreFolder::new(folder.path().into()).add(&[score("Ann", 1000)]).is_err());
     assert!(fs::read(&path).unwrap() == huge);
@@ -98,7 +100,9 @@ fn servers_that_share_a_folder_lose_none_of_each_others_times_and_keep_thirty() 
         for server in 0..4 {
             let scores = ScoreFolder::new(folder.path().join("new"));
             scope.spawn(move || {
-                (0..10).for_each(|run| drop(scores.add(&[score("Ann", 1 + run * 4 + server)]).unwrap()))
+                for run in 0..10 {
+                    scores.add(&[score("Ann", 1 + run * 4 + server)]).unwrap();
+                }
             });
         }
     });

@@ -7,7 +7,6 @@ mod techniques;
 
 use std::time::Duration;
 
-use crate::common::Playtest;
 use socketlab::app::Bot;
 use socketlab::games::tanks::battle::Battle;
 use socketlab::games::tanks::bot::Hunter;
@@ -17,6 +16,8 @@ use socketlab::games::tanks::protocol::Tanks;
 use socketlab::games::tanks::rules::Tank;
 use socketlab::games::tanks::server::TankServer;
 use socketlab::transport::TransportKind::Udp;
+
+use crate::common::Playtest;
 
 const SECOND: Duration = Duration::from_secs(1);
 const SLOW: &str = "delay=75ms";

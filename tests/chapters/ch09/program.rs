@@ -1,7 +1,8 @@
 //! The program, through pipes and on a terminal.
 
-use crate::common::{self, Program, Pty};
 use socketlab::games::tanks::rules::TICK;
+
+use crate::common::{self, Program, Pty};
 
 #[test]
 fn plain_lines_drive_a_tank_over_real_sockets() {

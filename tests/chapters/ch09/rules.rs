@@ -1,7 +1,5 @@
 //! What a tank can do, and what a message cannot.
 
-use super::{OPEN_FIELD, SECOND, USUAL_FIELD, battle, controls, on_server};
-use crate::common::{self, Program};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::SeedableRng;
@@ -18,6 +16,9 @@ use socketlab::games::tanks::world::World;
 use socketlab::multiplayer::{Ending, Message};
 use socketlab::netcode::{InputNumber, Tick};
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use super::{OPEN_FIELD, SECOND, USUAL_FIELD, battle, controls, on_server};
+use crate::common::{self, Program};
 
 #[test]
 fn sending_inputs_faster_gains_neither_speed_nor_shots() {
@@ -43,7 +44,9 @@ fn bots_score_wreck_each_other_and_come_back_and_an_empty_server_rests() {
     sim.run_for(30 * SECOND);
     assert!(sim.client(0).scoreboard()[..3].iter().all(|state| state.score > 0));
 
-    (0..4).for_each(|seat| sim.seat_mut(seat).net.leave());
+    for seat in 0..4 {
+        sim.seat_mut(seat).net.leave();
+    }
     assert!(sim.run_until(10 * SECOND, |sim| sim.host().players().len() == 0));
     let ticks = sim.server().tick;
     sim.run_for(10 * SECOND);
@@ -106,7 +109,8 @@ fn a_snapshot_with_a_number_that_is_no_place_is_refused() {
     assert!(sim.run_until(SECOND, |sim| sim.server().battle.bullets().count() > 0));
     let header = Header { tick: Tick(1), next_input: InputNumber(0), slow_down: false, you: on_server(&sim) };
     let is_read = |spoil: fn(&mut World)| {
-        let (mut world, mut bytes) = (sim.server().battle.world(), Vec::new());
+        let mut world = sim.server().battle.world();
+        let mut bytes = Vec::new();
         spoil(&mut world);
         ToClient::Snapshot(header, world).encode(&mut bytes);
         ToClient::decode(&bytes).is_ok()

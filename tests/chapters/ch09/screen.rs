@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{SECOND, SLOW, USUAL_FIELD, battle};
-use crate::common;
 use crossterm::event::KeyCode;
 use socketlab::app::{Screen, ui};
 use socketlab::games::tanks::controls::{Controls, Techniques};
 use socketlab::games::tanks::keys::DrivingKeys;
 use socketlab::games::tanks::rules::Lever;
 use socketlab::games::tanks::screen::{TankScreen, Truth};
+
+use super::{SECOND, SLOW, USUAL_FIELD, battle};
+use crate::common;
 
 #[test]
 fn the_throttle_latches_only_where_keys_are_never_released() {
@@ -18,7 +19,9 @@ fn the_throttle_latches_only_where_keys_are_never_released() {
         let mut controls = Controls::default();
         let mut keys = DrivingKeys::default();
         keys.has_releases = has_releases;
-        inputs.iter().for_each(|&input| keys.input(input, &mut controls));
+        for &input in inputs {
+            keys.input(input, &mut controls);
+        }
         controls.levers.throttle
     };
     assert_eq!(after(false, &[up, ui::Input::Press(KeyCode::Left), ui::Input::Press(KeyCode::Char(' '))]), Lever::Plus);

@@ -1,7 +1,5 @@
 //! What hides the lag, and how it stands up to a bad link.
 
-use super::{OPEN_FIELD, SECOND, SLOW, battle, controls, on_server};
-use crate::common::Program;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use socketlab::games::tanks::battle::Battle;
@@ -10,6 +8,9 @@ use socketlab::games::tanks::field::Field;
 use socketlab::games::tanks::protocol::{Input, Trigger};
 use socketlab::games::tanks::rules::{Lever, Levers};
 use socketlab::netcode::{InputNumber, Tick};
+
+use super::{OPEN_FIELD, SECOND, SLOW, battle, controls, on_server};
+use crate::common::Program;
 
 #[test]
 fn each_technique_mends_one_thing_at_a_round_trip_of_150_ms() {
@@ -36,7 +37,9 @@ fn each_technique_mends_one_thing_at_a_round_trip_of_150_ms() {
 fn the_interpolation_delay_grows_with_the_jitter_and_stays_within_the_rewind_limit() {
     // The share of frames with no snapshot left to go to, and the longest delay in ms.
     let watch = |link| {
-        let (mut sim, mut dry, mut longest) = (battle(OPEN_FIELD, link, Techniques::ALL, None, 0), 0, 0);
+        let mut sim = battle(OPEN_FIELD, link, Techniques::ALL, None, 0);
+        let mut dry = 0;
+        let mut longest = 0;
         for _ in 0..3000 {
             sim.run_for(SECOND / 60);
             let past = &sim.client(0).past;
@@ -89,10 +92,13 @@ fn a_rewound_shot_misses_a_newcomer_who_has_the_id_of_the_tank_that_it_was_aimed
     let hits = |is_replaced: bool| {
         let mut random = ChaCha8Rng::seed_from_u64(1);
         let mut battle = Battle::new(Field::new(700, 0, &mut random), random);
-        let (shooter, target) = (battle.add().unwrap(), battle.add().unwrap());
-        let (mut fired_at, mut hits) = (None, Vec::new());
+        let shooter = battle.add().unwrap();
+        let target = battle.add().unwrap();
+        let mut fired_at = None;
+        let mut hits = Vec::new();
         for tick in 1..200 {
-            let (from, to) = (battle.tank(shooter).unwrap().pose, battle.tank(target).unwrap().pose.at);
+            let from = battle.tank(shooter).unwrap().pose;
+            let to = battle.tank(target).unwrap().pose.at;
             let is_aimed = from.turn_to((to.y - from.at.y).atan2(to.x - from.at.x)).abs() < 0.06;
             let mut input = Input::default();
             match fired_at {

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::{SECOND, crowd};
-use crate::common::{self, Playtest};
 use socketlab::app::Screen;
 use socketlab::games::swarm::client::SwarmClient;
 use socketlab::games::swarm::protocol::{Savings, Swarm};
 use socketlab::games::swarm::screen::SwarmScreen;
 use socketlab::games::swarm::server::SwarmServer;
 use socketlab::transport::TransportKind::Udp;
+
+use super::{SECOND, crowd};
+use crate::common::{self, Playtest};
 
 fn bytes_each(sim: &mut Playtest<Swarm>, time: Duration) -> u64 {
     let before = sim.server().meter.totals;

@@ -7,7 +7,6 @@ mod snapshots;
 
 use std::time::Duration;
 
-use crate::common::Playtest;
 use proptest::prelude::*;
 use socketlab::app::Bot;
 use socketlab::games::swarm::bot::Wanderer;
@@ -17,6 +16,8 @@ use socketlab::games::swarm::server::SwarmServer;
 use socketlab::games::tanks::protocol::{Input, Trigger};
 use socketlab::games::tanks::rules::{Lever, Levers};
 use socketlab::transport::TransportKind::Udp;
+
+use crate::common::Playtest;
 
 const SECOND: Duration = Duration::from_secs(1);
 

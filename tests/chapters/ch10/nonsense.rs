@@ -1,7 +1,5 @@
 //! Both ends of the tanks' protocol against nonsense.
 
-use super::{SECOND, crowd, inputs};
-use crate::common;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::SeedableRng;
@@ -18,6 +16,9 @@ use socketlab::games::tanks::rules::{Point, Pose, Tank, TankId};
 use socketlab::games::tanks::world::TankState;
 use socketlab::multiplayer::Message;
 use socketlab::netcode::{InputNumber, Tick};
+
+use super::{SECOND, crowd, inputs};
+use crate::common;
 
 fn number() -> impl Strategy<Value = u32> {
     prop_oneof![0..70u32, any::<u32>(), Just(u32::MAX)]
@@ -70,7 +71,8 @@ proptest! {
 
     #[test]
     fn a_client_and_its_screen_survive_a_senseless_server(messages in vec(from_a_mad_server(), 1..25)) {
-        let (mut sim, mut screen) = (crowd(1, 2, Savings::Near, "perfect"), SwarmScreen::new(None, None));
+        let mut sim = crowd(1, 2, Savings::Near, "perfect");
+        let mut screen = SwarmScreen::new(None, None);
         sim.set_link("loss=100%".parse().unwrap());
         for message in messages {
             let mut bytes = Vec::new();
@@ -85,7 +87,8 @@ proptest! {
             prop_assert!(sim.client(0).tank.your_tank(sim.now()).pose.at.x.is_finite());
             common::draw(&mut screen, &sim, 80, 16);
             // Chapter 9 also writes the tanks' names.
-            let (client, mut terminal) = (&sim.client(0).tank, Terminal::new(TestBackend::new(40, 16)).unwrap());
+            let client = &sim.client(0).tank;
+            let mut terminal = Terminal::new(TestBackend::new(40, 16)).unwrap();
             let camera = Camera::whole(client.field.as_ref().unwrap(), Rect::new(0, 0, 40, 16));
             terminal.draw(|frame| draw_view(frame, camera, client, &[], true, sim.now())).unwrap();
         }
@@ -98,7 +101,8 @@ proptest! {
         let field = Field::new(1024, 0, &mut ChaCha8Rng::seed_from_u64(0));
         for (kind, rest) in junk {
             let bytes = [&[kind], &rest[..]].concat();
-            let (mut again, _) = (Vec::new(), ToServer::decode(&bytes));
+            let mut again = Vec::new();
+            let _ = ToServer::decode(&bytes);
             if let Ok(message) = ToClient::decode(&bytes) {
                 message.encode(&mut again);
                 prop_assert_eq!(ToClient::decode(&again), Ok(message));

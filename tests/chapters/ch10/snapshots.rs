@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::{SECOND, crowd, inputs};
-use crate::common;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::SeedableRng;
@@ -15,10 +13,14 @@ use socketlab::games::tanks::battle::Battle;
 use socketlab::games::tanks::field::Field;
 use socketlab::netcode::{InputNumber, Tick};
 
+use super::{SECOND, crowd, inputs};
+use crate::common;
+
 #[test]
 fn on_an_awful_link_every_client_holds_exactly_the_servers_world() {
     let mut sim = crowd(6, 6, Savings::Deltas, "delay=60ms,jitter=30ms,loss=25%,burst=4,reorder=10%,duplicate=5%");
-    let (mut worlds, mut compared) = (BTreeMap::new(), 0);
+    let mut worlds = BTreeMap::new();
+    let mut compared = 0;
     sim.run_until(20 * SECOND, |sim| {
         let world = &sim.server().rooms[0].world;
         if worlds.insert(world.tick, world.clone()).is_none() {
@@ -46,8 +48,11 @@ proptest! {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut battle = Battle::new(Field::new(1800, 5, &mut random), random);
         let mut ids = Vec::from_iter((0..12).filter_map(|_| battle.add()));
-        let (mut feeds, mut savings) = ([Baselines::default(), Baselines::default()], Savings::Near);
-        let (mut downward, mut upward, mut held) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut feeds = [Baselines::default(), Baselines::default()];
+        let mut savings = Savings::Near;
+        let mut downward = Vec::new();
+        let mut upward = Vec::new();
+        let mut held = BTreeMap::new();
         for (now, (input, down, up, event)) in (1..).zip(ticks) {
             match event {
                 0..4 => savings = Savings::ALL[event],
@@ -55,7 +60,9 @@ proptest! {
                 5 => ids.extend(battle.add()),
                 _ => {}
             }
-            ids.iter().for_each(|&id| battle.apply(id, InputNumber(now), input, Tick(now)));
+            for &id in &ids {
+                battle.apply(id, InputNumber(now), input, Tick(now));
+            }
             battle.finish_tick(Tick(now));
             let mut encoder = SnapshotEncoder::new(&battle, Tick(now), savings);
             for (player, feed) in feeds.iter_mut().enumerate() {
@@ -83,7 +90,9 @@ proptest! {
                 held.insert((player, sent.tick.0), decoded.unwrap());
                 upward.extend(up.map(|delay| (now + delay, player, sent.tick)));
             }
-            upward.extract_if(.., |ack| ack.0 == now).for_each(|(_, player, tick)| feeds[player].acknowledge(tick));
+            for (_, player, tick) in upward.extract_if(.., |ack| ack.0 == now) {
+                feeds[player].acknowledge(tick);
+            }
         }
     }
 }

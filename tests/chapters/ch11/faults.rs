@@ -1,7 +1,5 @@
 //! A bug, a lie, a stall and a leaver are each named.
 
-use super::{Sim, duel, seconds};
-use crate::common;
 use socketlab::games::duel::client::DuelClient;
 use socketlab::games::duel::fighter::Input;
 use socketlab::games::duel::protocol::{Mode, ToPeer, ToServer};
@@ -10,6 +8,9 @@ use socketlab::games::duel::rules::FRAME;
 use socketlab::games::duel::screen::DuelScreen;
 use socketlab::netcode::{Frame, Inputs, Lead};
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use super::{Sim, duel, seconds};
+use crate::common;
 
 fn said(sim: &Sim, seat: usize, words: &str) -> bool {
     sim.client(seat).reports.iter().any(|report| report.contains(words))

@@ -10,12 +10,13 @@ mod screen;
 use std::fs;
 use std::time::Duration;
 
-use crate::common::{self, Playtest, Program};
 use socketlab::app::Bot;
 use socketlab::games::duel::bot::Sparrer;
 use socketlab::games::duel::client::DuelClient;
 use socketlab::games::duel::protocol::{Duelling, Mode};
 use socketlab::transport::TransportKind::{self};
+
+use crate::common::{self, Playtest, Program};
 
 type Sim = Playtest<Duelling>;
 

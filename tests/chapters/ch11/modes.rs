@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::{Sim, duel, seconds};
-use crate::common;
 use proptest::prelude::*;
 use socketlab::games::duel::fighter::Input;
 use socketlab::games::duel::protocol::Mode;
 use socketlab::games::duel::recording::Recording;
 use socketlab::games::duel::rules::FRAME;
 use socketlab::transport::TransportKind::{Tcp, Udp};
+
+use super::{Sim, duel, seconds};
+use crate::common;
 
 proptest! {
     #![proptest_config(common::seeded(16))]
@@ -74,7 +75,9 @@ fn with_a_clock_that_is_1_percent_fast_nobody_freezes_and_both_bear_the_rollback
     let costs = |syncs_time| {
         let mut sim = duel("delay=25ms,loss=2.5%", Udp, Mode::Rollback, [true; 2], 1);
         sim.seat_mut(1).client.clock_speed = 1.01;
-        (0..2).for_each(|seat| sim.seat_mut(seat).client.syncs_time = syncs_time);
+        for seat in 0..2 {
+            sim.seat_mut(seat).client.syncs_time = syncs_time;
+        }
         sim.run_for(seconds(40));
         let [ann, bo] = [0, 1].map(|seat| sim.client(seat).meter.total);
         (ann.frozen + bo.frozen, (ann.mean_rollback() - bo.mean_rollback()).abs())

@@ -20,7 +20,8 @@ fn two_players_at_a_bare_server_record_what_replays_and_a_leaver_is_reported() {
     bo.finish().assert_ok();
     ann.wait_for("Bo has gone");
     let run = ann.finish().assert_ok();
-    let (played, file) = (run.json(), run.folder.path().join("match.txt"));
+    let played = run.json();
+    let file = run.folder.path().join("match.txt");
     let replayed = replay(&fs::read(&file).unwrap(), "--json").assert_ok().json();
     assert_eq!([&replayed["frames"], &replayed["checksum"]], [&played["frames"], &played["checksum"]]);
     assert!(played["desyncs"] == 0 && played["mean_rollback"].is_f64() && played["frozen_frames"].is_u64(), "{played}");
@@ -34,7 +35,9 @@ fn two_players_at_a_bare_server_record_what_replays_and_a_leaver_is_reported() {
 fn in_solo_a_planted_bug_reaches_the_screen_and_the_log() {
     let mut solo = Program::start("ch11 solo --link delay=20ms --json --record match.txt");
     solo.wait_for("paired with rival");
-    ["bug", "left"].into_iter().for_each(|line| solo.type_line(line));
+    for line in ["bug", "left"] {
+        solo.type_line(line);
+    }
     common::eventually(|| {
         solo.type_line("where");
         !solo.wait_for("opponent_x=").contains(" x=1000 ")

@@ -1,9 +1,10 @@
 //! Recordings as people save them, and damaged ones.
 
-use super::replay;
-use crate::common;
 use proptest::prelude::*;
 use socketlab::games::duel::recording::Recording;
+
+use super::replay;
+use crate::common;
 
 /// Recorded on Linux, in version 1 of the format.
 const RECORDED: &str = include_str!("../../data/duel-v1.txt");

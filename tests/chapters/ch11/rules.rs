@@ -1,12 +1,13 @@
 //! The rules and the bot, with no network.
 
-use crate::common;
 use proptest::prelude::*;
 use socketlab::app::Bot;
 use socketlab::games::duel::bot::Sparrer;
 use socketlab::games::duel::fighter::{Build, Input};
 use socketlab::games::duel::rules::{Duel, Phase};
 use socketlab::netcode::check_determinism;
+
+use crate::common;
 
 proptest! {
     #![proptest_config(common::seeded(16))]
@@ -17,7 +18,8 @@ proptest! {
     ) {
         let inputs = runs.iter().flat_map(|(pair, frames)| std::iter::repeat_n(pair.map(|at| Input::ALL[at]), *frames));
         prop_assert_eq!(check_determinism(Duel::default(), inputs.clone(), |duel, it| duel.step(it, Build::Sound)), Ok(()));
-        let (mut duel, mut mirror) = (Duel::default(), Duel::default());
+        let mut duel = Duel::default();
+        let mut mirror = Duel::default();
         let flip = |input| match input {
             Input::Left => Input::Right,
             Input::Right => Input::Left,
@@ -33,7 +35,9 @@ proptest! {
 
 /// The share of the rounds in half an hour that the left player wins against the bot, if its keys are `delay` late.
 fn share_won(delay: usize, mut choose: impl FnMut(&Duel) -> Input) -> f64 {
-    let (mut duel, mut bot, mut won) = (Duel::default(), Sparrer::new(7), [0.0; 2]);
+    let mut duel = Duel::default();
+    let mut bot = Sparrer::new(7);
+    let mut won = [0.0; 2];
     let mut on_their_way = [delay, 2].map(|frames| std::collections::VecDeque::from(vec![Input::Idle; frames]));
     for _ in 0..30 * 60 * 60 {
         on_their_way[0].push_back(choose(&duel));

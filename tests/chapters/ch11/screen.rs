@@ -1,12 +1,13 @@
 //! The keys and the screen, in memory.
 
-use super::{duel, seconds};
-use crate::common;
 use socketlab::app::{Screen, ui};
 use socketlab::games::duel::fighter::Input;
 use socketlab::games::duel::protocol::Mode;
 use socketlab::games::duel::screen::DuelScreen;
 use socketlab::transport::TransportKind::Udp;
+
+use super::{duel, seconds};
+use crate::common;
 
 #[test]
 fn the_screen_has_both_views_the_strip_and_the_modes_at_any_size() {

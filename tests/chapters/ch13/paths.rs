@@ -67,7 +67,9 @@ fn a_game_survives_either_router_forgetting_and_finds_its_way_again() {
     {
         let mut model = meet(&pair, 2);
         for (round, forgetful) in [&[0][..], &[1], &[0, 1], &[1], &[0]].into_iter().enumerate() {
-            forgetful.iter().for_each(|&home| model.sim.with_router(model.homes[home], Router::forget));
+            for &home in forgetful {
+                model.sim.with_router(model.homes[home], Router::forget);
+            }
             assert_chats(&mut model, &format!("round {round}"));
             assert_eq!(paths(&model), [path; 2], "{pair:?} in round {round}");
         }

@@ -21,8 +21,10 @@ fn the_relay_moves_on_to_the_servers_next_address_and_loses_nothing_on_the_way()
 
     let server = UdpSocket::bind(any_port()).unwrap();
     server.set_nonblocking(true).unwrap();
-    let (wire, client) = (relay_to(server.local_addr()), UdpSocket::bind(any_port()).unwrap());
-    let (mut next, mut first) = (0u32, [9; 4]);
+    let wire = relay_to(server.local_addr());
+    let client = UdpSocket::bind(any_port()).unwrap();
+    let mut next = 0u32;
+    let mut first = [9; 4];
     // Some systems report a closed port only at the next send.
     common::eventually(|| {
         client.send_to(&next.to_be_bytes(), wire.address().unwrap()).unwrap();

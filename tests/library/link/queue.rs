@@ -8,7 +8,9 @@ use super::{MS, assert_near, spec};
 
 /// Pushes `count` packets, `gap` apart. Returns their fates, and each arrival's number and delay.
 fn cross(link: &str, count: u32, gap: Duration, ip_bytes: usize) -> (Vec<Fate>, Vec<(u32, Duration)>) {
-    let (start, mut queue, mut arrivals) = (Instant::now(), LinkQueue::new(spec(link), 1), Vec::new());
+    let start = Instant::now();
+    let mut queue = LinkQueue::new(spec(link), 1);
+    let mut arrivals = Vec::new();
     let fates = (0..count).map(|n| queue.push(start + gap * n, ip_bytes, n)).collect();
     while let Some(at) = queue.next_deadline() {
         arrivals.extend(queue.pop(at).map(|n| (n, at - start - gap * n)));

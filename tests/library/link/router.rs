@@ -13,7 +13,8 @@ fn each_kind_of_router_maps_filters_and_forgets_as_its_name_says() {
         (PortRestricted, [true, false, false], true),
         (Symmetric, [true, false, false], false),
     ] {
-        let (mut router, now) = (Router::new(kind, "203.0.113.1".parse().unwrap()), std::time::Instant::now());
+        let mut router = Router::new(kind, "203.0.113.1".parse().unwrap());
+        let now = std::time::Instant::now();
         let public = router.send(inside, first, now);
         assert_eq!(
             [first, its_other_port, second].map(|from| router.receive(from, public, now) == Ok(inside)),

@@ -17,7 +17,9 @@ fn arrivals(link: &Link, is_tcp: bool, bytes: usize, seconds: u32) -> Vec<Durati
     let open = || -> Box<dyn Transport> {
         if is_tcp { Box::new(sim.tcp(Config::default())) } else { Box::new(sim.udp(Config::default())) }
     };
-    let (mut server, mut client, none) = (open(), open(), mio::Events::with_capacity(0));
+    let mut server = open();
+    let mut client = open();
+    let none = mio::Events::with_capacity(0);
     let peer = client.connect(server.listen("127.0.0.1:7000".parse().unwrap()).unwrap(), sim.now()).unwrap();
     let mut arrivals = Vec::new();
     for _ in 0..seconds * 1000 {

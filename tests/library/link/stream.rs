@@ -19,7 +19,9 @@ fn drain(stream: &mut StreamModel, mut now: Instant, out: &mut Vec<u8>) -> Insta
 
 #[test]
 fn a_lost_segment_holds_up_the_bytes_behind_it() {
-    let (start, mut stream, mut out) = (Instant::now(), StreamModel::new(spec("delay=50ms,loss=100%"), 1), Vec::new());
+    let start = Instant::now();
+    let mut stream = StreamModel::new(spec("delay=50ms,loss=100%"), 1);
+    let mut out = Vec::new();
     stream.write(start, b"lost ");
     stream.set_spec(spec("delay=50ms"));
     stream.write(start + 10 * MS, b"behind");
@@ -32,14 +34,16 @@ fn a_lost_segment_holds_up_the_bytes_behind_it() {
 
 #[test]
 fn modelled_tcp_fills_a_slow_link() {
-    let (start, mut stream) = (Instant::now(), StreamModel::new(spec("delay=25ms,rate=1mbit"), 1));
+    let start = Instant::now();
+    let mut stream = StreamModel::new(spec("delay=25ms,rate=1mbit"), 1);
     stream.write(start, &vec![0; 2_500_000]);
     assert_near((drain(&mut stream, start, &mut Vec::new()) - start).as_secs_f64(), 21.0, 0.05);
 }
 
 #[test]
 fn modelled_tcp_fills_a_long_fast_link() {
-    let (start, mut stream) = (Instant::now(), StreamModel::new("delay=100ms,rate=100mbit".parse().unwrap(), 1));
+    let start = Instant::now();
+    let mut stream = StreamModel::new("delay=100ms,rate=100mbit".parse().unwrap(), 1);
     stream.write(start, &vec![0; 100 << 20]);
     stream.read(start + 11_000 * MS, &mut Vec::new());
     assert_eq!(stream.pending_bytes(), 0);
@@ -56,7 +60,9 @@ proptest! {
         nagle: bool,
     ) {
         let mut stream = StreamModel::new(spec(&link), seed).with_nagle(nagle);
-        let (mut now, mut sent, mut out) = (Instant::now(), Vec::new(), Vec::new());
+        let mut now = Instant::now();
+        let mut sent = Vec::new();
+        let mut out = Vec::new();
         for (n, (gap, length)) in writes.into_iter().enumerate() {
             now += gap * MS;
             sent.extend(vec![n as u8; length]);

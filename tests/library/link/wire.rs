@@ -71,7 +71,8 @@ fn a_missing_server_resets_the_client_without_waiting_for_the_link() {
 
 #[test]
 fn dropping_the_wire_delivers_what_is_in_flight() {
-    let (listener, server) = (TcpListener::bind(any_port()).unwrap(), UdpSocket::bind(any_port()).unwrap());
+    let listener = TcpListener::bind(any_port()).unwrap();
+    let server = UdpSocket::bind(any_port()).unwrap();
     let (tcp_wire, front) = model_wire(listener.local_addr(), "delay=50ms");
     TcpStream::connect(front).unwrap().write_all(b"last words").unwrap();
     drop(tcp_wire);

@@ -91,7 +91,9 @@ impl Meeting {
         let end = self.sim.elapsed() + time;
         let no_events = mio::Events::with_capacity(1);
         while self.sim.elapsed() < end {
-            self.rendezvous.iter_mut().for_each(|turn| turn(&self.sim));
+            if let Some(turn) = &mut self.rendezvous {
+                turn(&self.sim);
+            }
             for transport in &mut self.ends {
                 transport.receive(&no_events, self.sim.now(), &mut |event| match event {
                     Event::Connected { .. } => {}
@@ -205,7 +207,9 @@ fn a_probe_that_a_stranger_sends_again_gets_no_answer_and_makes_no_candidate() {
         let passages = meeting.sim.take_passages();
         let probes = Vec::from_iter(passages.iter().filter(|passage| describe(&passage.datagram) == "probe"));
         assert!(!probes.is_empty());
-        probes.iter().for_each(|probe| stranger.send_to(0, &probe.datagram, probe.to).unwrap());
+        for probe in &probes {
+            stranger.send_to(0, &probe.datagram, probe.to).unwrap();
+        }
         // With the way closed, every candidate is probed.
         *meeting.mtu.borrow_mut() = 0;
         meeting.run_for(6 * SECOND);

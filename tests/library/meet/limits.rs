@@ -26,7 +26,9 @@ fn past_each_cap_there_is_a_refusal() {
 #[test]
 fn one_address_gets_only_its_share_of_the_guests_places() {
     let mut bench = Bench::new();
-    (0..4).for_each(|room| assert_eq!(bench.ask(machine(1), room, &host(1), false), ACCEPTED));
+    for room in 0..4 {
+        assert_eq!(bench.ask(machine(1), room, &host(1), false), ACCEPTED);
+    }
     let admitted = (0..140).filter(|&n| bench.ask(machine(2), n % 4, &guest(n), false) == ACCEPTED).count();
     assert_eq!(admitted, 128);
     assert_eq!(bench.ask(machine(3), 0, &guest(999), false), ACCEPTED);
@@ -47,7 +49,9 @@ fn one_address_and_all_together_each_have_a_rate_and_are_told_so_once() {
     let sent = Vec::from_iter((0..5_000).filter_map(|_| bench.send(machine(0), &relayed(0, 891))));
     assert_eq!((sent.len(), sent.last()), (2_001, Some(&(machine(0), TOO_FAST.to_vec()))));
     for n in 1..12 {
-        (0..2_000).for_each(|_| drop(bench.send(machine(n), &relayed(n, 891))));
+        for _ in 0..2_000 {
+            bench.send(machine(n), &relayed(n, 891));
+        }
     }
     assert_eq!(bench.rendezvous.load().relayed_bytes, 8_000 * 900);
 }
@@ -91,7 +95,9 @@ fn a_flood_of_stun_takes_nobodys_cookie_and_nothing_from_those_who_are_in() {
     let answered = (0..5_000).filter(|_| bench.send(machine(2), &question).is_some()).count();
     assert!(answered < 400 && bench.send(machine(3), &question).is_some(), "{answered}");
     // The same with forged addresses.
-    (1_000..40_000).for_each(|n| drop(bench.send(machine(n), &question)));
+    for n in 1_000..40_000 {
+        bench.send(machine(n), &question);
+    }
     assert!(bench.send(machine(4), &question).is_none() && bench.send(machine(1), &question).is_some());
     assert_eq!(bench.ask(machine(2), 1, &guest(2), false), ACCEPTED);
 }
@@ -104,13 +110,17 @@ fn a_class_of_30_behind_one_router_plays_through_the_relay_and_starts_again_ofte
         for student in 0..30 {
             assert_eq!(bench.ask(seat(student), 100 * round + student, &host(student), false), ACCEPTED);
         }
-        (0..30).for_each(|student| drop(bench.ask(seat(student), 100 * round + student, &host(student), true)));
+        for student in 0..30 {
+            bench.ask(seat(student), 100 * round + student, &host(student), true);
+        }
         bench.now += 2 * SECOND;
     }
     for tick in 0..300 {
         if tick % 60 == 0 {
             assert_eq!(bench.ask(seat(99), 999, &host(99), false), ACCEPTED);
-            (0..30).for_each(|student| assert_eq!(bench.ask(seat(student), 999, &guest(student), false), ACCEPTED));
+            for student in 0..30 {
+                assert_eq!(bench.ask(seat(student), 999, &guest(student), false), ACCEPTED);
+            }
         }
         for student in 0..30 {
             assert_eq!(bench.send(seat(99), &relayed(student, 1_200)).unwrap().0, seat(student));

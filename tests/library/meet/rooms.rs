@@ -6,7 +6,8 @@ use crate::common::rendezvous::{ACCEPTED, Bench, HOST_LEFT, ROOM_TAKEN, UNKNOWN_
 
 #[test]
 fn it_forwards_only_between_the_proved_ends_of_one_room() {
-    let (mut bench, [ann, bo, cy, eve]) = (Bench::new(), [1, 2, 3, 4].map(machine));
+    let mut bench = Bench::new();
+    let [ann, bo, cy, eve] = [1, 2, 3, 4].map(machine);
     assert_eq!(bench.ask(bo, 1, &guest(2), false), UNKNOWN_ROOM);
     for (from, room, role) in [(ann, 1, host(1)), (bo, 1, guest(2)), (cy, 1, guest(3)), (eve, 9, host(4))] {
         assert_eq!(bench.ask(from, room, &role, false), ACCEPTED);
@@ -23,7 +24,8 @@ fn it_forwards_only_between_the_proved_ends_of_one_room() {
 
 #[test]
 fn only_its_maker_can_move_or_close_a_room() {
-    let (mut bench, [ann, bo, moved]) = (Bench::new(), [1, 2, 3].map(machine));
+    let mut bench = Bench::new();
+    let [ann, bo, moved] = [1, 2, 3].map(machine);
     bench.ask(ann, 1, &host(1), false);
     bench.ask(bo, 1, &guest(2), false);
     assert_eq!(bench.ask(bo, 1, &host(2), false), ROOM_TAKEN);

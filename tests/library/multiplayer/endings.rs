@@ -8,8 +8,11 @@ use super::{Note, Notes, Room};
 #[test]
 fn replies_that_were_queued_before_a_dismissal_arrive_and_later_ones_do_not() {
     for transport in [Tcp, Udp] {
-        let (mut room, mut endings) = (Room::new(transport, 1), Vec::new());
-        (1..=5).for_each(|number| room.clients[0].0.send(&Note(number, vec![])));
+        let mut room = Room::new(transport, 1);
+        let mut endings = Vec::new();
+        for number in 1..=5 {
+            room.clients[0].0.send(&Note(number, vec![]));
+        }
         room.play(5, |server, event| match event {
             Event::Message(from, note) => {
                 server.send(from, &note);
@@ -28,7 +31,8 @@ fn replies_that_were_queued_before_a_dismissal_arrive_and_later_ones_do_not() {
 
 #[test]
 fn closing_tells_the_game_of_each_leaver_and_queues_nothing_for_the_others() {
-    let (mut room, mut left) = (Room::new(Udp, 20), 0);
+    let mut room = Room::new(Udp, 20);
+    let mut left = 0;
     room.play(3, |_, _| {});
     room.server.close();
     room.play(3, |server, _| {
@@ -42,7 +46,8 @@ fn closing_tells_the_game_of_each_leaver_and_queues_nothing_for_the_others() {
 #[test]
 fn what_is_sent_before_the_welcome_and_then_left_behind_is_delivered() {
     for transport in [Tcp, Udp] {
-        let (mut room, mut story) = (Room::new(transport, 1), Vec::new());
+        let mut room = Room::new(transport, 1);
+        let mut story = Vec::new();
         // In postcard this one starts with `{`.
         room.clients[0].0.send(&Note(123, vec![]));
         room.clients[0].0.leave();

@@ -7,8 +7,11 @@ use super::{Note, Room};
 
 #[test]
 fn a_flooder_still_gets_the_answers_to_what_it_sent_within_the_limit() {
-    let (mut room, mut answered) = (Room::new(Tcp, 1), 0);
-    (0..20_000).for_each(|_| room.clients[0].0.send(&Note(1, vec![])));
+    let mut room = Room::new(Tcp, 1);
+    let mut answered = 0;
+    for _ in 0..20_000 {
+        room.clients[0].0.send(&Note(1, vec![]));
+    }
     room.play(20, |server, event| {
         if let Event::Message(from, note) = event {
             answered += 1;
@@ -21,7 +24,8 @@ fn a_flooder_still_gets_the_answers_to_what_it_sent_within_the_limit() {
 
 #[test]
 fn a_message_that_is_too_long_ends_the_connection_and_says_so() {
-    let (mut room, huge) = (Room::new(Udp, 2), Note(1, vec![0; 1 << 20]));
+    let mut room = Room::new(Udp, 2);
+    let huge = Note(1, vec![0; 1 << 20]);
     room.play(2, |_, _| {});
     room.clients[0].0.send(&huge);
     room.play(2, |_, _| {});

@@ -8,7 +8,8 @@ use super::{Note, Room};
 
 #[test]
 fn a_broadcast_reaches_only_those_admitted_and_a_guest_may_be_kept_waiting() {
-    let (mut room, mut guests) = (Room::new(Tcp, 3), Vec::<Guest>::new());
+    let mut room = Room::new(Tcp, 3);
+    let mut guests = Vec::<Guest>::new();
     room.run(2, |server| {
         while let Some(Event::Hello(guest)) = server.next_event() {
             guests.push(guest);

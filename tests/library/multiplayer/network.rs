@@ -63,7 +63,8 @@ fn an_observer_sees_a_connections_whole_story_and_no_pings() {
 
 #[test]
 fn a_job_wakes_its_server_and_in_the_simulator_runs_at_once() {
-    let (mut server, mut jobs) = (Server::<Notes>::listen("127.0.0.1:0").unwrap(), Jobs::default());
+    let mut server = Server::<Notes>::listen("127.0.0.1:0").unwrap();
+    let mut jobs = Jobs::default();
     jobs.submit(server.waker(), || 1).unwrap();
     server.receive(None).unwrap();
     assert_eq!(jobs.take_finished(), Some(1));

@@ -39,7 +39,9 @@ fn converse(link: &str, transport: TransportKind, code: Option<&Code>, answer: A
     let mut server = Server::<Lines>::listen_on(network(), "127.0.0.1:7000").unwrap();
     let mut client = Client::<Lines>::connect_on(network(), server.address(), "Ann", transport).unwrap();
     let line = Line("x".repeat(900));
-    (0..LINES).for_each(|_| client.send(&line));
+    for _ in 0..LINES {
+        client.send(&line);
+    }
     let mut arrived = 0;
     loop {
         server.receive(None).unwrap();
@@ -48,7 +50,9 @@ fn converse(link: &str, transport: TransportKind, code: Option<&Code>, answer: A
                 Event::Hello(guest) => {
                     let id = server.admit(guest);
                     if answer == Answer::Flood {
-                        (0..LINES).for_each(|_| server.send(id, &line));
+                        for _ in 0..LINES {
+                            server.send(id, &line);
+                        }
                     }
                 }
                 Event::Message(from, line) => {

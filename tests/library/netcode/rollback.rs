@@ -41,7 +41,8 @@ proptest! {
     fn both_ends_confirm_the_same_frames_under_any_loss_reordering_and_duplication(
         happenings in vec((0..2usize, happening()), 0..2_000),
     ) {
-        let (mut ends, mut sent) = (ends(), [Vec::new(), Vec::new()]);
+        let mut ends = ends();
+        let mut sent = [Vec::new(), Vec::new()];
         for (me, happening) in happenings {
             match happening {
                 Happening::Frame(input) => {
@@ -75,7 +76,8 @@ proptest! {
         let [mut end, _] = ends();
         for (overlap, runs, unacked) in messages {
             let ours = end.outgoing();
-            let (first, ack) = (Frame(ours.ack.0.saturating_sub(overlap)), Frame(ours.end().0.saturating_sub(unacked)));
+            let first = Frame(ours.ack.0.saturating_sub(overlap));
+            let ack = Frame(ours.end().0.saturating_sub(unacked));
             let _ = end.receive(&Inputs { first, runs, ack });
             prop_assert!(play(&mut end, 1).rolled_back <= 8);
             let ours = end.outgoing();
@@ -99,7 +101,9 @@ fn each_kind_of_lie_is_named_and_changes_no_input() {
     ] {
         assert_eq!(end.receive(&lie), Err(fault));
     }
-    (0..4).for_each(|_| _ = play(&mut end, 0));
+    for _ in 0..4 {
+        play(&mut end, 0);
+    }
     assert_eq!(*end.confirmed(), [[0, 5]; 3]);
 }
 

@@ -10,7 +10,8 @@ use crate::common::Rig;
 
 #[test]
 fn there_is_no_falling_back_and_each_client_is_told_why() {
-    let (ours, other) = (Code::random(), Code::random());
+    let ours = Code::random();
+    let other = Code::random();
     for kind in [Tcp, Udp] {
         for (codes, reason) in [
             ([Some(&ours), None], CodeNeeded),
@@ -18,7 +19,8 @@ fn there_is_no_falling_back_and_each_client_is_told_why() {
             ([None, Some(&ours)], NotSecure),
         ] {
             let mut rig = Rig::simulated_with(kind, Config::default(), codes);
-            let (start, server) = (rig.now(), rig.start_connecting());
+            let start = rig.now();
+            let server = rig.start_connecting();
             rig.client.transport.send(server, Delivery::Reliable, b"private").unwrap();
             rig.run_until(|rig| !rig.client.gone.is_empty());
             assert_eq!((rig.client.gone[0].1, rig.now() - start < Duration::from_secs(4)), (reason, true), "{kind}");

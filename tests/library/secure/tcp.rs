@@ -25,12 +25,15 @@ fn ending(meddle: impl FnMut(usize, &mut Vec<u8>) -> bool + Send + 'static) -> (
 #[test]
 fn over_tcp_any_changed_byte_ends_the_connection_and_a_cut_is_no_clean_close() {
     // A record of the 9 bytes of the frame, and then the goodbye.
-    let (message, goodbye) = (2 + 9 + 16, 2 + 16);
+    let message = 2 + 9 + 16;
+    let goodbye = 2 + 16;
     assert_eq!(ending(|_, _| true), (ClosedByPeer, true));
     for at in 0..message + goodbye {
         let place = HANDSHAKE_BYTES + at;
         let flipped = ending(move |offset, piece| {
-            place.checked_sub(offset).and_then(|at| piece.get_mut(at)).into_iter().for_each(|byte| *byte ^= 4);
+            if let Some(byte) = place.checked_sub(offset).and_then(|at| piece.get_mut(at)) {
+                *byte ^= 4;
+            }
             true
         });
         let cut = ending(move |offset, piece| {

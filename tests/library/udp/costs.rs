@@ -26,7 +26,8 @@ fn a_bulk_sender_fills_the_link() {
 fn a_game_at_30_hz_costs_one_datagram_each_way_for_each_tick() {
     let mut world = World::connected("delay=37ms,jitter=3ms", 1);
     world.run_for(SECOND);
-    (world.server.sent, world.client.sent) = (Vec::new(), Vec::new());
+    world.server.sent.clear();
+    world.client.sent.clear();
     for _ in 0..300 {
         world.server.send(Delivery::Newest, &[0; 300]);
         world.server.send(Delivery::Reliable, b"score");

@@ -10,7 +10,8 @@ use crate::common::udp_world::{End, World};
 #[test]
 fn a_million_reliable_messages_arrive_once_and_in_order_through_30_percent_loss_and_ten_changes_of_address() {
     let mut world = World::connected(TERRIBLE, 1);
-    let (mut sent, mut received) = (0u32, 0);
+    let mut sent = 0u32;
+    let mut received = 0;
     world.run_until(|world| {
         world.client.address.set_port(2 + (sent / 100_000) as u16);
         // A few at a time, so that the packet numbers wrap as well as the message numbers.
@@ -37,7 +38,9 @@ fn reliable_messages_of_every_size_are_delivered_before_the_goodbye() {
     let messages = [1, 1151, 1152, 1153, 2304, 2305, 50_000, MAX_MESSAGE, 3].map(|length| pattern(length, length));
     for seed in 0..3 {
         let mut world = World::connecting(TERRIBLE, seed, Config { idle_timeout: SECOND * 120, ..Config::default() });
-        messages.iter().for_each(|message| world.client.send(Delivery::Reliable, message));
+        for message in &messages {
+            world.client.send(Delivery::Reliable, message);
+        }
         world.client.transport.disconnect(world.client.peer.unwrap(), world.now);
         world.run_until(|world| world.server.endings.len() + world.client.endings.len() == 2);
         assert!(bodies(&world.server) == messages);
@@ -59,7 +62,8 @@ fn unreliable_messages_arrive_whole_and_at_most_once_and_newest_ones_never_go_ba
     let ticks = |wanted| -> Vec<u32> {
         world.client.messages.iter().filter(|(_, delivery, _)| *delivery == wanted).map(|m| number(&m.2)).collect()
     };
-    let (mut unreliable, newest) = (ticks(Delivery::Unreliable), ticks(Delivery::Newest));
+    let mut unreliable = ticks(Delivery::Unreliable);
+    let newest = ticks(Delivery::Newest);
     assert!(newest.len() > 300 && newest.is_sorted_by(|a, b| a < b));
     assert!(unreliable.len() > 400 && !unreliable.is_sorted());
     unreliable.sort();
@@ -87,7 +91,9 @@ fn newest_messages_still_arrive_after_a_gap_of_more_than_half_their_numbers() {
         let mut world = World::connected("delay=10ms", 1);
         for (link, count) in [("delay=10ms", 10), ("loss=100%", lost), ("delay=10ms", 10)] {
             world.set_link(link);
-            (0..count).for_each(|_| world.server.send(Delivery::Newest, b"x"));
+            for _ in 0..count {
+                world.server.send(Delivery::Newest, b"x");
+            }
             world.run_for(SECOND);
         }
         assert_eq!(world.client.messages.len(), 20, "{lost}");

@@ -63,7 +63,8 @@ fn a_new_ip_address_starts_the_round_trip_and_the_window_afresh_and_a_new_port_d
 #[test]
 fn a_stranger_who_has_the_session_and_all_that_the_client_sent_can_neither_take_nor_stall_the_connection() {
     let mut world = World::connected("delay=10ms", 1);
-    let (old_home, stranger) = (SocketAddr::new(SERVER.ip(), 3), SocketAddr::new(SERVER.ip(), STRANGERS));
+    let old_home = SocketAddr::new(SERVER.ip(), 3);
+    let stranger = SocketAddr::new(SERVER.ip(), STRANGERS);
     // The client moves twice, so that the recording has real answers to challenges in it.
     for port in [3, 4] {
         world.client.address.set_port(port);
@@ -72,7 +73,8 @@ fn a_stranger_who_has_the_session_and_all_that_the_client_sent_can_neither_take_
     }
     world.server.messages.clear();
     world.server.sent.clear();
-    let (recording, mut spent) = (world.client.sent.clone(), 0);
+    let recording = world.client.sent.clone();
+    let mut spent = 0;
     for tick in 0..200 {
         let challenge = world.server.sent.iter().rfind(|(to, datagram)| *to == stranger && datagram[0] == 8);
         let guess = challenge.map(|(_, challenge)| [&[9], &challenge[1..], &u64::from(tick).to_be_bytes()].concat());

@@ -8,7 +8,8 @@ use crate::common::udp_world::World;
 
 /// Both ends send `size` reliable bytes at `hz`. Returns the p99 latency in ms, and the IP bytes for each message.
 fn game(link: &str, size: usize, hz: u32, seconds: u32) -> (u128, usize) {
-    let (mut latencies, mut bytes) = (Vec::new(), 0);
+    let mut latencies = Vec::new();
+    let mut bytes = 0;
     let measured = 2 * hz..(2 + seconds) * hz;
     for seed in 1..=3 {
         let mut world = World::connected(link, seed);

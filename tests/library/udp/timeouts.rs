@@ -21,7 +21,9 @@ fn an_idle_connection_stays_up_on_heartbeats_alone_and_ends_when_they_stop() {
 #[test]
 fn a_close_on_a_slow_link_goes_on_while_there_is_progress() {
     let mut world = World::connected("rate=20kbit", 1);
-    (0..500).for_each(|_| world.client.send(Delivery::Reliable, &[7; 200]));
+    for _ in 0..500 {
+        world.client.send(Delivery::Reliable, &[7; 200]);
+    }
     assert_eq!(world.client.stats().unacked_messages, Some(500));
     world.client.transport.disconnect(world.client.peer.unwrap(), world.now);
     world.run_until(|world| !world.client.endings.is_empty());
@@ -34,11 +36,15 @@ fn a_resend_that_outlasts_the_timeout_behind_a_long_queue_is_no_stall() {
         let config = Config { idle_timeout: SECOND * 4, ..Config::default() };
         let mut world = World::connecting("rate=20kbit,loss=10%", seed, config);
         world.run_until(|world| world.client.connections == 1);
-        (0..200).for_each(|_| world.client.send(Delivery::Reliable, &[7; 225]));
+        for _ in 0..200 {
+            world.client.send(Delivery::Reliable, &[7; 225]);
+        }
         let mut echoed = 0;
         world.run_until(|world| {
             assert_eq!((&world.client.endings, &world.server.endings), (&vec![], &vec![]), "seed {seed}");
-            (echoed..world.server.messages.len()).for_each(|_| world.server.send(Delivery::Reliable, &[7; 270]));
+            for _ in echoed..world.server.messages.len() {
+                world.server.send(Delivery::Reliable, &[7; 270]);
+            }
             echoed = world.server.messages.len();
             echoed == 200
         });

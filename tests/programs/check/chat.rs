@@ -26,7 +26,9 @@ impl Room {
         } else {
             Vec::from_iter(self.members.values())
         };
-        everyone.into_iter().filter(|&&conn| Some(conn) != except).for_each(|&conn| hub.send(conn, message.clone()));
+        for &conn in everyone.into_iter().filter(|&&conn| Some(conn) != except) {
+            hub.send(conn, message.clone());
+        }
     }
 }
 
@@ -80,12 +82,16 @@ impl Game for Room {
             End::Reset if hub.does(AnnouncesTwice) => 2,
             _ => 1,
         };
-        (0..times).for_each(|_| self.tell(hub, None, json!({"type": "left", "id": member.id, "name": member.name})));
+        for _ in 0..times {
+            self.tell(hub, None, json!({"type": "left", "id": member.id, "name": member.name}));
+        }
     }
 
     fn tick(&mut self, hub: &Hub) {
         if self.late.len() > 1 {
-            std::mem::take(&mut self.late).into_iter().for_each(|(speaker, said)| self.tell(hub, Some(speaker), said));
+            for (speaker, said) in std::mem::take(&mut self.late) {
+                self.tell(hub, Some(speaker), said);
+            }
         }
     }
 }

@@ -61,7 +61,9 @@ impl Hub {
     }
 
     pub fn send(&self, to: Conn, message: Value) {
-        self.clients.get(&to).into_iter().for_each(|client| drop(client.queue.send(message.clone())));
+        if let Some(client) = self.clients.get(&to) {
+            let _ = client.queue.send(message.clone());
+        }
     }
 
     fn is_name(&self, name: &str) -> bool {
@@ -85,7 +87,10 @@ impl Hub {
             Some(HugeIds) => conn << 32,
             _ => conn,
         };
-        self.clients.entry(conn).and_modify(|client| (client.name, client.id) = (Some(name.to_owned()), id));
+        self.clients.entry(conn).and_modify(|client| {
+            client.name = Some(name.to_owned());
+            client.id = id;
+        });
         self.send(conn, json!({"type": "welcome", "player": id, "ping": !self.does(OffersNoPings)}));
         game.join(self, conn);
         Some(())
@@ -129,7 +134,8 @@ impl Hub {
 pub fn serve<G: Game>(mistake: Option<Mistake>) -> SocketAddr {
     let (events, inbox) = mpsc::channel();
     spawn(move || {
-        let (mut hub, mut game) = (Hub { mistake, clients: BTreeMap::new() }, G::default());
+        let mut hub = Hub { mistake, clients: BTreeMap::new() };
+        let mut game = G::default();
         loop {
             match inbox.recv_timeout(Duration::from_millis(100)) {
                 Ok((conn, Event::Open(queue))) => drop(hub.clients.insert(conn, Client { queue, name: None, id: 0 })),
@@ -144,7 +150,9 @@ pub fn serve<G: Game>(mistake: Option<Mistake>) -> SocketAddr {
         let one_reader = Arc::new(Mutex::new(()));
         for (conn, mut stream) in (1..).zip(listener.incoming().flatten()) {
             let (queue, queued) = mpsc::sync_channel(if mistake == Some(WaitsForWrites) { 0 } else { 200_000 });
-            let (events, one_reader, writer) = (events.clone(), one_reader.clone(), stream.try_clone().unwrap());
+            let events = events.clone();
+            let one_reader = one_reader.clone();
+            let writer = stream.try_clone().unwrap();
             let _ = stream.set_nodelay(true);
             let _ = events.send((conn, Event::Open(queue)));
             spawn(move || write_frames(writer, queued, mistake));

@@ -80,9 +80,10 @@ fn a_whole_run_names_each_mistake_once() {
     // In a whole run, `last-answer` has named that one already.
     cases.retain(|case| *case != ("ch03", mistakes::Mistake::DropsLastMessage, "half-close"));
     // Earlier checks have had members, so the first list that is read gives this one away.
-    cases
-        .iter_mut()
-        .filter(|case| case.1 == mistakes::Mistake::ListsTheDeparted)
-        .for_each(|case| case.2 = "several-clients");
+    for (_, mistake, id) in &mut cases {
+        if *mistake == mistakes::Mistake::ListsTheDeparted {
+            *id = "several-clients";
+        }
+    }
     assert_names_each(cases, 8, |_| String::new());
 }

@@ -32,7 +32,9 @@ struct Table {
 
 impl Table {
     fn tell(&self, hub: &Hub, message: Value) {
-        self.players.iter().for_each(|&player| hub.send(player, message.clone()));
+        for &player in &self.players {
+            hub.send(player, message.clone());
+        }
     }
 
     fn start(&mut self, hub: &Hub) {
@@ -73,7 +75,9 @@ impl Table {
             _ if self.is_over => self.tell(hub, json!({"type": "result", "winner": line.map(|_| mark), "line": line})),
             _ => {
                 self.begin_turn(hub);
-                self.queued.take().into_iter().for_each(|cell| self.place(hub, cell, false));
+                if let Some(cell) = self.queued.take() {
+                    self.place(hub, cell, false);
+                }
             }
         }
     }
@@ -147,7 +151,9 @@ impl Game for Referee {
                     hub.send(conn, refusal)
                 }
                 if hub.does(RefusalRestartsClock) {
-                    table.timers.iter_mut().for_each(|at| *at = Instant::now() + TURN);
+                    for at in &mut table.timers {
+                        *at = Instant::now() + TURN;
+                    }
                 }
             }
         }
@@ -175,7 +181,9 @@ impl Game for Referee {
                 let free = Vec::from_iter((1..=last).filter(|cell| !table.moves.contains(cell)));
                 // To the checker, a count is as good as chance.
                 self.timeouts += usize::from(!hub.does(FirstFreeCell));
-                free.iter().cycle().nth(self.timeouts).into_iter().for_each(|&cell| table.place(hub, cell, true));
+                if let Some(&cell) = free.iter().cycle().nth(self.timeouts) {
+                    table.place(hub, cell, true);
+                }
             }
         }
     }

@@ -76,7 +76,8 @@ pub fn tcp_echo(mistake: Option<Mistake>) -> SocketAddr {
 
 pub fn udp_echo(mistake: Option<Mistake>) -> SocketAddr {
     serve_udp(move |socket| {
-        let (mut buffer, mut first) = (vec![0; if mistake == Some(SmallBuffer) { 1024 } else { 1 << 16 }], None);
+        let mut buffer = vec![0; if mistake == Some(SmallBuffer) { 1024 } else { 1 << 16 }];
+        let mut first = None;
         while let Ok((length, from)) = socket.recv_from(&mut buffer) {
             let _ = match mistake {
                 Some(TakesEmptyForEnd) if length == 0 => return,
@@ -92,7 +93,8 @@ pub fn stop_and_wait(mistake: Option<Mistake>) -> SocketAddr {
     serve_udp(move |socket| {
         socket.set_read_timeout(Some(Duration::from_millis(10))).unwrap();
         // The word, the piece that is out, how often it was sent, and when.
-        let (mut transfers, mut buffer) = (HashMap::<_, (String, usize, u32, Instant)>::new(), [0; 4096]);
+        let mut transfers = HashMap::<_, (String, usize, u32, Instant)>::new();
+        let mut buffer = [0; 4096];
         loop {
             if let Ok((length, from)) = socket.recv_from(&mut buffer) {
                 match (String::from_utf8_lossy(&buffer[..length]).split_once(' '), transfers.get_mut(&from)) {
@@ -102,7 +104,8 @@ pub fn stop_and_wait(mistake: Option<Mistake>) -> SocketAddr {
                     (Some(("ACK", number)), Some((_, piece, sends, _)))
                         if number == piece.to_string() || mistake == Some(BelievesClients) =>
                     {
-                        (*piece, *sends) = (*piece + 1, 0);
+                        *piece += 1;
+                        *sends = 0;
                     }
                     _ => {}
                 }
@@ -116,7 +119,8 @@ pub fn stop_and_wait(mistake: Option<Mistake>) -> SocketAddr {
                         .get(*piece..=*piece)
                         .map_or(format!("END {piece}"), |letter| format!("DATA {piece} {letter}"));
                     let _ = socket.send_to(datagram.as_bytes(), to);
-                    (*sends, *sent_at) = (*sends + 1, Instant::now());
+                    *sends += 1;
+                    *sent_at = Instant::now();
                 }
             }
         }

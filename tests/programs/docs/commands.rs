@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::{blocks, pages};
 use crate::common::{self, Program};
 
-/// Commands that build, install, broadcast or need other programs. `.ci/run` and the NAT tests cover those that they can.
+/// Commands that build, install, broadcast or need other programs. `.ci/run` and `nat.rs` cover those that they can.
 const NOT_RUN: [&str; 10] = [
     "socketlab find",
     "cargo test",
@@ -51,12 +51,15 @@ fn shortened(command: &str) -> Vec<String> {
 
 /// Runs a block's commands in order. A server stays up for the commands after it, which are given its port.
 fn run_block(block: &str) {
-    let (logs, mut servers, mut port) = (tempfile::tempdir().unwrap(), Vec::new(), 0);
+    let logs = tempfile::tempdir().unwrap();
+    let mut servers = Vec::new();
+    let mut port = 0;
     let block = block.replace("\\\n", " ");
     let commands = block.lines().map(|line| line.split(" #").next().unwrap().trim());
     for command in commands.filter(|line| !line.is_empty() && !NOT_RUN.iter().any(|start| line.starts_with(start))) {
         let words = shortened(command);
-        let (tool, role) = (words.first().map_or("", String::as_str), words.get(1).map_or("", String::as_str));
+        let tool = words.first().map_or("", String::as_str);
+        let role = words.get(1).map_or("", String::as_str);
         let start = |more: &str| Program::start(&format!("{} {more}", words.join(" ")));
         let logged = |more: &str| start(&format!("{more} --log-dir \"{}\"", logs.path().display()));
         let any_port = if command.contains("--port") { "" } else { "--port 0" };
@@ -91,7 +94,9 @@ fn run_block(block: &str) {
         }
         assert_eq!(run.code, Some(0), "{command}: {}", run.stderr);
     }
-    servers.into_iter().rev().for_each(|program| drop(program.terminate().assert_ok()));
+    for program in servers.into_iter().rev() {
+        program.terminate().assert_ok();
+    }
 }
 
 #[test]

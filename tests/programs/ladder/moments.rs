@@ -18,7 +18,8 @@ fn real_time_run(folder: &TempDir) {
         (900, format!("server summary players=3 messages_in=7 messages_out=60 note={}", "long-".repeat(8))),
     ];
     for tick in 0..20 {
-        let (at, says) = (30 * tick, format!("len=20 says=\"snapshot tick={tick}\""));
+        let at = 30 * tick;
+        let says = format!("len=20 says=\"snapshot tick={tick}\"");
         lines.push((at, format!("server send conn=1 {says}")));
         lines.push((at, format!("server send conn=2 n={tick} byte={} {says}", 24 * tick)));
         lines.extend((tick != 2).then(|| (at + 50, format!("client receive conn=1 {says}"))));

@@ -17,7 +17,8 @@ fn real_runs_of_the_first_chapters_show_lost_datagrams_and_a_whole_stream() {
         command.current_dir(&folder).args(words).stdout(Stdio::null()).spawn().unwrap()
     });
     assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
-    let (tcp, udp) = (ladder(&folder, &["ch01"]).unwrap(), ladder(&folder, &["ch02"]).unwrap());
+    let tcp = ladder(&folder, &["ch01"]).unwrap();
+    let udp = ladder(&folder, &["ch02"]).unwrap();
     assert_lines(&tcp, &["client to server*all of it arrived", "server to client*all of it arrived", "Hello*ms ─>"]);
     assert_lines(&udp, &["send_to*X lost"]);
     assert!(!udp.contains("no arrival logged"), "{udp}");
@@ -58,7 +59,8 @@ fn every_real_time_chapter_logs_your_messages_in_words_at_both_ends() {
         };
         common::eventually(|| has_words(&server) && has_words(&client));
         let paths = [&server, &client].map(|program| log_of(program).unwrap().display().to_string());
-        let (_client, server) = (client.terminate(), server.terminate());
+        let _client = client.terminate();
+        let server = server.terminate();
         assert_eq!(server.log().matches(" follow ").count(), 1, "the bot is not followed");
         assert_lines(
             &ladder(&server.folder, &[&paths[0], &paths[1]]).unwrap(),

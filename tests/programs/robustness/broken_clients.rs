@@ -15,7 +15,9 @@ fn goodbye_for(address: SocketAddr, transport: TransportKind, messages: impl Ite
     let mut rig = Rig::real(transport, Config::default());
     rig.address = address;
     let server = rig.start_connecting();
-    messages.for_each(|message| rig.client.transport.send(server, Delivery::Reliable, &message).unwrap());
+    for message in messages {
+        rig.client.transport.send(server, Delivery::Reliable, &message).unwrap();
+    }
     rig.run_until(|rig| !rig.client.gone.is_empty());
     let answers = rig.client.payloads().into_iter().filter_map(|bytes| serde_json::from_slice(bytes).ok());
     answers
@@ -51,7 +53,9 @@ fn every_server_outlasts_a_class_of_broken_clients_while_good_ones_play() {
             // Dropping a program kills it, in mid-game.
             drop(TRANSPORTS.map(|transport| player(chapter, address, transport)));
             let mut slow = RawClient::connect(address);
-            frame(&hello(chapter)).iter().for_each(|&byte| slow.0.write_all(&[byte]).unwrap());
+            for &byte in frame(&hello(chapter)).iter() {
+                slow.0.write_all(&[byte]).unwrap();
+            }
             assert_eq!(slow.receive()["type"], "welcome");
             slow
         });
@@ -59,7 +63,9 @@ fn every_server_outlasts_a_class_of_broken_clients_while_good_ones_play() {
         assert_serves_newcomers(chapter, address);
         #[cfg(target_os = "linux")]
         assert!(super::usage::kilobytes(&server, "VmHWM") < 64_000, "{chapter}");
-        good.into_iter().for_each(|player| drop(player.terminate().assert_ok()));
+        for player in good {
+            player.terminate().assert_ok();
+        }
         assert!(server.terminate().assert_ok().log().len() < 500_000, "{chapter} flooded its log");
     }
 }

@@ -12,7 +12,8 @@ use crate::common::{Program, Rig, frame};
 
 #[test]
 fn every_client_reports_a_server_that_talks_nonsense_or_dies() {
-    let (listener, mut random) = (TcpListener::bind("127.0.0.1:0").unwrap(), ChaCha8Rng::seed_from_u64(7));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut random = ChaCha8Rng::seed_from_u64(7);
     let welcome = frame(br#"{"type":"welcome","player":1}"#);
     for chapter in games() {
         let garbage: Vec<u8> = (0..300).flat_map(|_| frame(&junk(&mut random, 24))).collect();

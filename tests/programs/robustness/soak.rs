@@ -17,7 +17,9 @@ fn memory_and_descriptors_stay_flat_through_a_long_soak() {
     const MINUTES: u64 = 10;
     let mut random = ChaCha8Rng::seed_from_u64(7);
     let servers: Vec<_> = games().map(|chapter| (chapter, Program::server(chapter))).collect();
-    let (start, mut history, mut visits) = (Instant::now(), Vec::new(), 0);
+    let start = Instant::now();
+    let mut history = Vec::new();
+    let mut visits = 0;
     for minute in 1..=MINUTES {
         while start.elapsed().as_secs() < 60 * minute {
             let transport = TRANSPORTS[visits % 2];
@@ -28,10 +30,14 @@ fn memory_and_descriptors_stay_flat_through_a_long_soak() {
             for (chapter, (_, address)) in &servers {
                 pester_sockets(chapter, *address, &mut random);
             }
-            visitors.iter_mut().for_each(|visitor| drop(visitor.wait_for("connected")));
+            for visitor in &mut visitors {
+                visitor.wait_for("connected");
+            }
             visits += 1;
             // Every third lot is killed.
-            visitors.into_iter().filter(|_| visits % 3 != 0).for_each(|visitor| drop(visitor.finish().assert_ok()));
+            for visitor in visitors.into_iter().filter(|_| visits % 3 != 0) {
+                visitor.finish().assert_ok();
+            }
         }
         let figures: Vec<_> =
             servers.iter().map(|(_, (server, _))| (kilobytes(server, "VmRSS"), descriptors(server))).collect();

@@ -30,7 +30,9 @@ fn stored_look_alikes_and_a_stored_blank_name_still_log_in_side_by_side() {
         player
     });
     join(address, "--name Bo --signup", PASSWORD).assert_ok();
-    players.into_iter().for_each(|player| drop(player.finish().assert_ok()));
+    for player in players {
+        player.finish().assert_ok();
+    }
     let stored = fs::read_to_string(data.path().join(FILE)).unwrap();
     assert!(accounts.iter().all(|(name, _)| stored.contains(&format!("\"{name}\""))));
 }

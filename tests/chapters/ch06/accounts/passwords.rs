@@ -11,7 +11,8 @@ use crate::common::{self, Pty};
 /// Passes one TCP connection on, and returns every byte that crossed in either direction.
 fn eavesdrop(server: SocketAddr) -> (SocketAddr, JoinHandle<Vec<u8>>) {
     fn copy(mut from: &TcpStream, mut to: &TcpStream) -> Vec<u8> {
-        let (mut heard, mut buffer) = (Vec::new(), [0; 4096]);
+        let mut heard = Vec::new();
+        let mut buffer = [0; 4096];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
             heard.extend(&buffer[..count]);
             let _ = to.write_all(&buffer[..count]);
@@ -22,7 +23,8 @@ fn eavesdrop(server: SocketAddr) -> (SocketAddr, JoinHandle<Vec<u8>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     let thread = std::thread::spawn(move || {
-        let (near, far) = (listener.accept().unwrap().0, TcpStream::connect(server).unwrap());
+        let near = listener.accept().unwrap().0;
+        let far = TcpStream::connect(server).unwrap();
         std::thread::scope(|scope| {
             let down = scope.spawn(|| copy(&far, &near));
             [copy(&near, &far), down.join().unwrap()].concat()

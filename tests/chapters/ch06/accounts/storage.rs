@@ -24,7 +24,8 @@ fn an_account_survives_a_restart_and_then_needs_its_password() {
 #[test]
 fn two_servers_on_one_folder_keep_each_others_accounts() {
     let data = tempfile::tempdir().unwrap();
-    let ((_one, first), (_other, second)) = (server(data.path()), server(data.path()));
+    let (_one, first) = server(data.path());
+    let (_other, second) = server(data.path());
     join(first, "--name Ann --signup", PASSWORD).assert_ok();
     join(second, "--name Ann --signup", "mine now").assert_failed("already claimed");
     join(second, "--name Bo --signup", "his own").assert_ok();

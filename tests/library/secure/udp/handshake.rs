@@ -17,7 +17,9 @@ fn security_costs_16_bytes_a_packet_and_one_round_trip() {
         world.run_for(SECOND / 100);
         let length = world.client.sent.last().unwrap().1.len();
         world.set_link("delay=5ms,loss=10%");
-        (1..1_300).chain([MAX_MESSAGE]).for_each(|length| world.client.send(Reliable, &vec![1; length]));
+        for length in (1..1_300).chain([MAX_MESSAGE]) {
+            world.client.send(Reliable, &vec![1; length]);
+        }
         world.run_until(|world| world.server.messages.len() == 1_301);
         assert!(world.client.sent.iter().all(|(_, datagram)| datagram.len() <= 1_200));
         (round_trips, length)
@@ -45,7 +47,9 @@ fn a_replayed_handshake_makes_no_peer_and_an_unverified_address_gets_no_key_exch
     world.client.mtu = 0;
     let offer = world.client.sent.last().unwrap().1.clone();
     for _ in 0..30 {
-        [CLIENT, stranger()].into_iter().for_each(|from| inject(&world.server, from, offer.clone()));
+        for from in [CLIENT, stranger()] {
+            inject(&world.server, from, offer.clone());
+        }
         world.run_for(SECOND);
     }
     assert_eq!(world.server.connections, 0);

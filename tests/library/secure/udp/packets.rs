@@ -33,7 +33,8 @@ fn damage() -> impl Strategy<Value = Damage> {
 fn every_unsealed_packet_is_ignored_though_it_has_the_session_and_the_secret() {
     let mut world = connected("delay=10ms", 1);
     let challenge = world.server.sent[0].1.clone();
-    let (session, secret) = (&challenge[1..5], &challenge[13..]);
+    let session = &challenge[1..5];
+    let secret = &challenge[13..];
     for (kind, rest) in (0..=255).flat_map(|kind| [&[][..], secret, &[0; 9], b"2"].map(|rest| (kind, rest))) {
         inject(&world.server, CLIENT, [&[kind], session, rest].concat());
         inject(&world.client, SERVER, [&[kind], session, rest].concat());
@@ -90,7 +91,7 @@ proptest! {
             let mut datagram = which.get(if takes_servers { &world.server.sent } else { &world.client.sent }).1.clone();
             match damage {
                 Damage::None => {}
-                Damage::Flip(at, bits) => datagram.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= bits),
+                Damage::Flip(at, bits) => { if let Some(byte) = datagram.get_mut(at) { *byte ^= bits; } }
                 Damage::Cut(length) => datagram.truncate(length),
                 Damage::Extend(bytes) => datagram.extend(bytes),
                 Damage::Kind(kind) => datagram[0] = kind,
