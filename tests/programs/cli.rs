@@ -4,7 +4,7 @@ use std::net::{TcpListener, UdpSocket};
 
 use socketlab::chapters;
 
-use crate::common::{self, Program};
+use crate::common::{self, Program, RawClient};
 
 #[test]
 fn with_no_role_and_no_terminal_every_chapter_plays_itself_and_names_its_log() {
@@ -69,19 +69,6 @@ fn a_client_that_was_never_admitted_has_failed_even_under_seconds() {
 }
 
 #[test]
-fn a_server_is_reached_by_name_and_over_ipv6() {
-    let (_server, address) = Program::server("ch03");
-    Program::start(&format!("ch03 join localhost --port {}", address.port())).finish().assert_ok();
-    if TcpListener::bind("[::1]:0").is_err() {
-        return common::skip("this machine has no IPv6");
-    }
-    let (_server, address) = Program::server("ch03 --bind ::1");
-    for transport in ["tcp", "udp"] {
-        Program::start(&format!("ch03 join {address} --transport {transport}")).finish().assert_ok();
-    }
-}
-
-#[test]
 fn links_at_both_ends_add_up() {
     let (_server, address) = Program::server("ch03 --link delay=30ms");
     for transport in ["tcp", "udp"] {
@@ -125,4 +112,15 @@ fn the_tour_runs_every_chapter_and_then_a_comparison() {
         assert!(tour.folder.path().join(line.split_once("log: ").unwrap().1).is_file());
     }
     assert!(tour.stdout.contains("udp-reliable"));
+}
+
+#[test]
+fn a_server_prints_only_the_comings_and_goings_that_happened() {
+    let (mut server, address) = Program::server("ch04 --timeout 0");
+    let mut players: Vec<_> = (0..210).map(|number| RawClient::join(address, "ch04", &format!("p{number}"))).collect();
+    server.wait_for("p209 joined");
+    for number in [205, 0] {
+        drop(players.remove(number));
+        assert_eq!(server.wait_for(""), format!("p{number} left"));
+    }
 }

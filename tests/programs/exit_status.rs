@@ -1,12 +1,12 @@
 //! Exit status 0 means that what was asked was done: delivered, saved and written. Anything less is said.
 
 use std::io::Write;
-use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpListener};
 use std::time::Duration;
 
 use socketlab::link::Wire;
 
-use crate::common::{self, Program, RawClient, frame, side_by_side};
+use crate::common::{Program, frame, side_by_side};
 
 const TRANSPORTS: [&str; 2] = ["tcp", "udp"];
 
@@ -106,17 +106,6 @@ fn bots_that_are_refused_are_reported() {
 }
 
 #[test]
-fn a_server_prints_only_the_comings_and_goings_that_happened() {
-    let (mut server, address) = Program::server("ch04 --timeout 0");
-    let mut players: Vec<_> = (0..210).map(|number| RawClient::join(address, "ch04", &format!("p{number}"))).collect();
-    server.wait_for("p209 joined");
-    for number in [205, 0] {
-        drop(players.remove(number));
-        assert_eq!(server.wait_for(""), format!("p{number} left"));
-    }
-}
-
-#[test]
 fn a_process_that_was_paused_says_so_and_with_no_timeout_it_plays_on() {
     let cases = TRANSPORTS.into_iter().flat_map(|transport| [(transport, 3), (transport, 0)]);
     side_by_side(cases, |(transport, timeout)| {
@@ -137,35 +126,13 @@ fn a_process_that_was_paused_says_so_and_with_no_timeout_it_plays_on() {
     });
 }
 
-#[test]
-fn every_address_of_a_name_is_tried() {
-    let is_ipv6 = |address: SocketAddr| address.is_ipv6();
-    let has_both = std::net::ToSocketAddrs::to_socket_addrs("localhost:1").unwrap().any(is_ipv6);
-    if !has_both || TcpListener::bind("[::1]:0").is_err() {
-        return common::skip("localhost has no IPv6 address here");
-    }
-    for (chapter, check) in [("ch01", "echo"), ("ch02", "echo"), ("ch03", "hello")] {
-        let (_server, address) = Program::server(&format!("{chapter} --bind ::1"));
-        let by_name = format!("localhost:{}", address.port());
-        if TcpStream::connect(("127.0.0.1", address.port())).is_ok() {
-            return common::skip("another test has the same port over IPv4");
-        }
-        Program::start(&format!("check {chapter} {by_name} --only {check}")).finish().assert_ok();
-        let mut relay = Program::start(&format!("relay --listen 0 --to {by_name}"));
-        for target in [relay.address().to_string(), format!("{by_name} --link lan"), by_name.clone()] {
-            let mut client = Program::start(&format!("{chapter} join {target}"));
-            client.type_line("hello");
-            client.wait_for(if chapter == "ch03" { ": hello" } else { "received 5 bytes" });
-            client.finish().assert_ok();
-        }
-    }
-}
-
 #[cfg(unix)]
 #[test]
 fn a_signal_ends_a_run_whose_output_nobody_reads() {
-    use std::io::{Read, Write};
+    use std::io::Read;
     use std::process::{Command, Stdio};
+
+    use crate::common;
 
     let folder = tempfile::tempdir().unwrap();
     let (_unread, mut output) = std::os::unix::net::UnixStream::pair().unwrap();

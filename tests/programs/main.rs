@@ -12,6 +12,7 @@ mod cli;
 mod compare;
 mod docs;
 mod exit_status;
+mod host_names;
 mod ladder;
 #[cfg(target_os = "linux")]
 mod nat;
@@ -19,6 +20,7 @@ mod nat;
 mod pictures;
 mod relay;
 mod robustness;
+mod screens;
 mod secure;
 #[cfg(target_os = "linux")]
 mod shell;
