@@ -36,15 +36,29 @@ pub enum End {
     Dismissed,
 }
 
+/// Hands a message to the thread that writes to one client.
+type Queue = Box<dyn Fn(Value) + Send>;
+
+fn new_queue(mistake: Option<Mistake>) -> (Queue, mpsc::Receiver<Value>) {
+    if mistake == Some(WaitsForWrites) {
+        let (sender, queued) = mpsc::sync_channel(0);
+        (Box::new(move |message| drop(sender.send(message))), queued)
+    } else {
+        // A large bounded channel fills in all its slots at once, which would hold up every accept.
+        let (sender, queued) = mpsc::channel();
+        (Box::new(move |message| drop(sender.send(message))), queued)
+    }
+}
+
 enum Event {
-    Open(mpsc::SyncSender<Value>),
+    Open(Queue),
     Frame(Vec<u8>),
     End(End),
 }
 
 pub struct Client {
     /// Dropping it closes the connection, once all that is queued has gone.
-    queue: mpsc::SyncSender<Value>,
+    queue: Queue,
     /// `None` until the welcome.
     pub name: Option<String>,
     pub id: u64,
@@ -62,7 +76,7 @@ impl Hub {
 
     pub fn send(&self, to: Conn, message: Value) {
         if let Some(client) = self.clients.get(&to) {
-            let _ = client.queue.send(message.clone());
+            (client.queue)(message);
         }
     }
 
@@ -149,7 +163,7 @@ pub fn serve<G: Game>(mistake: Option<Mistake>) -> SocketAddr {
     serve_tcp(move |listener| {
         let one_reader = Arc::new(Mutex::new(()));
         for (conn, mut stream) in (1..).zip(listener.incoming().flatten()) {
-            let (queue, queued) = mpsc::sync_channel(if mistake == Some(WaitsForWrites) { 0 } else { 200_000 });
+            let (queue, queued) = new_queue(mistake);
             let events = events.clone();
             let one_reader = one_reader.clone();
             let writer = stream.try_clone().unwrap();

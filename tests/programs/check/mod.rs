@@ -18,7 +18,7 @@ fn failures(subject: &str, address: SocketAddr, options: &str) -> Vec<String> {
     let run = Program::start(&format!("check {subject} {address} --json {options}")).finish();
     let checks = run.json()["checks"].as_array().unwrap().clone();
     let failed: Vec<_> = checks.iter().filter(|check| check["passed"] == false && check["skipped"] == false).collect();
-    assert_eq!(run.code, Some(i32::from(!failed.is_empty())));
+    assert_eq!(run.code, Some(i32::from(!failed.is_empty())), "{}", run.stdout);
     for detail in failed.iter().map(|check| check["detail"].as_str().unwrap()) {
         println!("{subject}: {detail}");
         assert!(["sent:", "expected:", "came:"].iter().all(|part| detail.contains(part)), "{detail}");
