@@ -31,6 +31,7 @@ fn the_link_keys_change_the_wire() {
         return;
     }
     let mut screen = Pty::start("ch03 solo --bots 0");
+    screen.wait_for("you joined");
     screen.wait_for("wire: perfect");
     screen.press("\x04\x04\x0c");
     screen.wait_for("wire: delay=25ms,loss=2%");
