@@ -121,7 +121,10 @@ fn its_screen_lists_each_client_and_has_the_keys_for_the_link() {
     screen.press("\x04\x18");
     screen.wait_for("model wire: delay=10ms");
     (&server).read_exact(&mut [0; 4]).unwrap();
+    let address = listener.local_addr().unwrap();
     drop(listener);
+    // A program that another test is just starting holds a copy of the listener for a moment.
+    common::eventually(|| TcpStream::connect(address).is_err());
     let _refused = TcpStream::connect(front);
     screen.wait_for("refused a client");
     screen.press("q");
