@@ -27,7 +27,7 @@ jobs:
       # A program needs a glibc as new as the one that it was built with. Debian 11 has 2.31, as Ubuntu 20.04 does.
       - if: runner.os == 'Linux'
         run: |
-          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/build" --workdir /build rust:1.94-bullseye \
+          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/build" --workdir /build rust:1.100-bullseye \
             cargo install --locked --path . --root socketlab --no-track
           docker run --rm --volume "$PWD/socketlab:/socketlab:ro" ubuntu:20.04 /socketlab/bin/socketlab --version
       - run: socketlab/bin/socketlab tour

@@ -74,7 +74,7 @@ impl NoteSealer {
     /// Every end of a room has this one key, and no count to share. So each nonce is random.
     pub fn seal(&self, guest: GuestId, note: Note, size: Size) -> Vec<u8> {
         let contents = Contents { guest, is_from_host: self.is_host, note };
-        let mut plain = postcard::to_stdvec(&contents).expect("it is plain data");
+        let mut plain = postcard::to_vec(&contents).expect("it is plain data");
         if size == Size::Full {
             plain.resize(MAX_DATAGRAM - KIND - NONCE - TAG, 0);
         }

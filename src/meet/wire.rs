@@ -105,8 +105,8 @@ impl<'a> Datagram<'a> {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
-            Self::Request(request) => postcard::to_extend(request, vec![REQUEST]).expect("it is plain data"),
-            Self::Reply(reply) => postcard::to_extend(reply, vec![REPLY]).expect("it is plain data"),
+            Self::Request(request) => postcard::to_vec(&(REQUEST, request)).expect("it is plain data"),
+            Self::Reply(reply) => postcard::to_vec(&(REPLY, reply)).expect("it is plain data"),
             Self::Relayed(GuestId(guest), inner) => [&[RELAYED], &guest[..], inner].concat(),
         }
     }

@@ -84,5 +84,5 @@ pub use network::Network;
 pub use observer::{Glimpse, Happening, Observer, StatsOf};
 pub use player::{Ending, Guest, Player, PlayerId};
 pub use pool::ClientPool;
-pub use protocol::{BadMessage, Format, Message, Protocol, from_postcard, to_postcard};
+pub use protocol::{BadMessage, Format, Message, Protocol, from_postcard, take_postcard, to_postcard};
 pub use server::{Event, Server, Traffic};

@@ -1,6 +1,7 @@
 //! What a game's two ends say, and how it becomes bytes: postcard where size matters, and JSON where any language
 //! should be able to join in.
 
+use postcard::{DecodeError, DeserializerError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -96,7 +97,7 @@ impl BadMessage {
 /// Appends `message` in postcard, for an `encode` of your own. One with nothing in it becomes a zero byte.
 pub fn to_postcard(message: &impl Serialize, bytes: &mut Vec<u8>) {
     let start = bytes.len();
-    *bytes = postcard::to_extend(message, std::mem::take(bytes)).expect("a message is plain data");
+    postcard::to_extend(message, bytes).expect("a message is plain data");
     if bytes.len() == start {
         bytes.push(0);
     }
@@ -104,8 +105,36 @@ pub fn to_postcard(message: &impl Serialize, bytes: &mut Vec<u8>) {
 
 /// Reads what [`to_postcard`] wrote, and refuses anything after it.
 pub fn from_postcard<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, BadMessage> {
-    match postcard::take_from_bytes(bytes).map_err(BadMessage::new)? {
+    match take_postcard(bytes)? {
         (message, rest) if rest.is_empty() || bytes == [0] => Ok(message),
         (_, rest) => Err(BadMessage::new(format!("{} bytes follow the end of the message", rest.len()))),
+    }
+}
+
+/// Reads one value in postcard from the front of `bytes`, and returns it with the rest.
+pub fn take_postcard<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), BadMessage> {
+    // The crate's errors show only their names, such as `Pop`, and these words reach a player.
+    postcard::take_from_bytes(bytes).map_err(|error| match error {
+        DeserializerError::Decode(DecodeError::Pop(_)) => BadMessage::new("it ends too soon"),
+        DeserializerError::Decode(field) => BadMessage::new(format!("one of its fields is malformed: {field}")),
+        DeserializerError::Custom(custom) => BadMessage::new(custom.message().unwrap_or_default()),
+        other => BadMessage::new(other),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn complaint<T: DeserializeOwned>(bytes: &[u8]) -> String {
+        from_postcard::<T>(bytes).err().expect("these bytes are bad").to_string()
+    }
+
+    #[test]
+    fn bad_postcard_is_refused_in_words_that_name_the_cause() {
+        assert_eq!(complaint::<String>(&[5, b'a']), "it ends too soon");
+        assert_eq!(complaint::<bool>(&[2]), "one of its fields is malformed: BadBool");
+        assert!(complaint::<Result<u8, u8>>(&[7, 0]).starts_with("invalid value: integer `7`"));
+        assert_eq!(complaint::<u8>(&[1, 2, 3]), "2 bytes follow the end of the message");
     }
 }

@@ -26,7 +26,7 @@ struct Quic {
 
 pub fn open(network: Network) -> Result<Pair> {
     let identity = rcgen::generate_simple_self_signed(["bench".to_owned()])?;
-    let key = PrivatePkcs8KeyDer::from(identity.key_pair.serialize_der());
+    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
     let server_config = ServerConfig::with_single_cert(vec![identity.cert.der().clone()], key.into())?;
     let mut trusted = RootCertStore::empty();
     trusted.add(identity.cert.der().clone())?;

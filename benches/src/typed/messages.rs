@@ -40,7 +40,7 @@ impl Message for Json {
 /// What a game on another library would write for itself.
 pub fn encode<M: Message>(message: &M) -> Vec<u8> {
     match M::FORMAT {
-        Format::Postcard => postcard::to_stdvec(message).expect("it is plain data"),
+        Format::Postcard => postcard::to_vec(message).expect("it is plain data"),
         Format::Json => serde_json::to_vec(message).expect("it is plain data"),
     }
 }

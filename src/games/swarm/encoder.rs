@@ -101,7 +101,7 @@ impl<'a> SnapshotEncoder<'a> {
         };
         let wanted = Wanted { baseline: baseline.map(|view| (view.snapshot.tick, view.region)), region };
         let body = self.bodies.entry(wanted).or_insert_with(|| match form {
-            Form::Full => postcard::to_stdvec(&self.battle.world()).expect("it is plain data").into(),
+            Form::Full => postcard::to_vec(&self.battle.world()).expect("it is plain data").into(),
             _ => snapshot.encode(baseline.map(|view| &*view.snapshot), &self.battle.field).into(),
         });
         baselines.sent.push(snapshot.tick, View { region, snapshot });

@@ -11,10 +11,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use crate::games::tanks::protocol::{self as tanks, Header, Input, is_possible};
-use crate::multiplayer::{BadMessage, Delivery, Message, Protocol, from_postcard, to_postcard};
+use crate::multiplayer::{BadMessage, Delivery, Message, Protocol, from_postcard, take_postcard, to_postcard};
 use crate::netcode::{InputNumber, Tick};
 
 const SNAPSHOT: u8 = 0;
@@ -30,9 +29,8 @@ impl Protocol for Swarm {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToServer {
-    /// `has` is the newest snapshot that has arrived, which the server may now use as a baseline. A `SmallVec`
-    /// is a `Vec` that holds its first few without allocating.
-    Inputs { has: Tick, first: InputNumber, inputs: SmallVec<[Input; 4]> },
+    /// `has` is the newest snapshot that has arrived, which the server may now use as a baseline.
+    Inputs { has: Tick, first: InputNumber, inputs: Vec<Input> },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -106,8 +104,7 @@ impl Message for ToClient {
     fn decode(bytes: &[u8]) -> Result<Self, BadMessage> {
         match bytes {
             [SNAPSHOT, rest @ ..] => {
-                let ((header, form), body) =
-                    postcard::take_from_bytes::<(Header, Form)>(rest).map_err(BadMessage::new)?;
+                let ((header, form), body) = take_postcard::<(Header, Form)>(rest)?;
                 if !is_possible(header.you.pose) {
                     return Err(BadMessage::new("a number is out of range"));
                 }

@@ -25,11 +25,7 @@ pub fn checks() -> Vec<Check> {
             "split-writes",
             "keeps reading after the first read",
             (PAGE, "one read is not the whole stream"),
-            |target| {
-                let mut client = Tcp::connect(target)?;
-                client.write_byte_by_byte("one by one: é".as_bytes())?;
-                expect_echo(&mut client, "one by one: é".as_bytes())
-            },
+            split_writes,
         ),
         Check::new(
             "merged-writes",
@@ -78,6 +74,15 @@ fn expect_echo(client: &mut Tcp, sent: &[u8]) -> Verdict {
         Some(at) => Err(client.failure(format!("from byte {at}: {}", show(&sent[at..])), show(&echo[at..]))),
         None => ending.map_err(|came| client.failure(format!("the same {} bytes", sent.len()), came)),
     }
+}
+
+/// The first echo is awaited, or a server that is slow to start could find all the bytes in its one read.
+fn split_writes(target: Target) -> Verdict {
+    let mut client = Tcp::connect(target)?;
+    exchange(&mut client, b">")?;
+    let bytes = "one by one: é".as_bytes();
+    client.write_byte_by_byte(bytes)?;
+    expect_echo(&mut client, bytes)
 }
 
 fn half_close(target: Target) -> Verdict {

@@ -34,7 +34,7 @@ fn from_a_mad_server() -> impl Strategy<Value = ToClient> {
     };
     let world = vec((tank(), state(), number()), 0..3).prop_map(|tanks| {
         let tanks = Vec::from_iter(tanks.into_iter().map(|(id, tank, score)| TankState { id, tank, score }));
-        (Form::Full, postcard::to_stdvec(&(tanks, 0u8)).unwrap())
+        (Form::Full, postcard::to_vec(&(tanks, 0u8)).unwrap())
     });
     let junk = (prop_oneof![Just(Form::Quantised), any::<u8>().prop_map(Form::Delta)], vec(any::<u8>(), 0..30));
     let snapshot = (number(), number(), any::<bool>(), state(), prop_oneof![4 => world, 1 => junk]);
@@ -62,7 +62,7 @@ proptest! {
     ) {
         let mut sim = crowd(2, 2, Savings::Near, "perfect");
         for (has, first, inputs) in messages {
-            sim.seat_mut(1).net.send(&ToServer::Inputs { has: Tick(has), first: InputNumber(first), inputs: inputs.into() });
+            sim.seat_mut(1).net.send(&ToServer::Inputs { has: Tick(has), first: InputNumber(first), inputs });
             sim.run_for(SECOND / 20);
         }
         prop_assert!(sim.seats()[0].is_playing());

@@ -41,7 +41,7 @@ impl Game for Room {
         self.listed.push(json!({"id": newcomer.id, "name": newcomer.name}));
         let listed = &self.listed[..self.listed.len() - usize::from(hub.does(LeavesNewcomerOut))];
         hub.send(conn, json!({"type": "members", "members": listed}));
-        let except = Some(conn).filter(|_| !hub.does(JoinedToSelf));
+        let except = (!hub.does(JoinedToSelf)).then_some(conn);
         self.tell(hub, except, json!({"type": "joined", "id": newcomer.id, "name": newcomer.name}));
     }
 

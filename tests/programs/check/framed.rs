@@ -90,7 +90,8 @@ impl Hub {
 
     fn greet(&mut self, game: &mut impl Game, chapter: &str, conn: Conn, hello: &Value) -> Option<()> {
         let name = hello["name"].as_str().filter(|name| self.is_name(name));
-        let name = name.or(Some("guest").filter(|_| self.does(AnyFirstMessage) && !hello["name"].is_string()))?;
+        let makes_one_up = self.does(AnyFirstMessage) && !hello["name"].is_string();
+        let name = name.or(makes_one_up.then_some("guest"))?;
         let is_known = |key: &String| ["chapter", "version", "name", "bot"].contains(&key.as_str());
         let is_right = (hello["chapter"] == chapter && (hello["version"] == 1 || self.does(IgnoresVersion)))
             && (hello["bot"].is_boolean() || !self.does(NeedsBot))
@@ -124,7 +125,7 @@ impl Hub {
             Ok(message) => game.message(self, conn, &message).or(self.does(IgnoresUnknownTypes).then_some(())),
         };
         if handled.is_none() {
-            let reason = Some("no").filter(|_| !self.does(GoodbyeWithoutReason));
+            let reason = (!self.does(GoodbyeWithoutReason)).then_some("no");
             self.send(conn, json!({"type": "goodbye", "reason": reason}));
             if !self.does(StaysOpenAfterGoodbye) {
                 self.remove(game, conn, End::Dismissed);

@@ -88,7 +88,7 @@ impl Table {
             _ if self.is_over && !hub.does(PlaysOn) => Err("no_game"),
             ..1 | 10.. if hub.does(RangeBeforeTurn) => Err("out_of_range"),
             _ if player != self.players[self.moves.len() % 2] => {
-                self.queued = Some(cell).filter(|_| hub.does(QueuesMoves));
+                self.queued = hub.does(QueuesMoves).then_some(cell);
                 Err("not_your_turn")
             }
             ..1 | 10.. => Err("out_of_range"),

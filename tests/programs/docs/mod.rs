@@ -17,6 +17,6 @@ fn pages() -> Vec<(PathBuf, String)> {
 /// Each fenced block of this language, with the text just before it.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<(&'a str, &'a str)> {
     let parts: Vec<_> = page.split("```").collect();
-    let fenced = parts.chunks_exact(2).map(|pair| (pair[0], pair[1].split_once('\n').unwrap()));
+    let fenced = parts.as_chunks::<2>().0.iter().map(|pair| (pair[0], pair[1].split_once('\n').unwrap()));
     fenced.filter(|(_, (tag, _))| *tag == language).map(|(before, (_, block))| (before, block)).collect()
 }

@@ -29,7 +29,7 @@ pub(super) struct Suite;
 
 impl opaque_ke::CipherSuite for Suite {
     type OprfCs = opaque_ke::Ristretto255;
-    type KeyExchange = opaque_ke::TripleDh<opaque_ke::Ristretto255, sha2::Sha512>;
+    type KeyExchange = opaque_ke::TripleDh<opaque_ke::Ristretto255, sha2_for_opaque::Sha512>;
     type Ksf = opaque_ke::argon2::Argon2<'static>;
 }
 
